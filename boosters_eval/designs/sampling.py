@@ -51,4 +51,5 @@ def bootstrap(strata: Array, rng: np.random.Generator) -> Array:
     counts = np.bincount(strata)
     first, size = np.repeat(np.cumsum(counts) - counts, counts), np.repeat(counts, counts)
     drawn = first + (rng.random(len(strata)) * size).astype(np.intp)
-    return np.sort(np.argsort(strata, kind="stable")[drawn])
+    rows: Array = np.argsort(strata, kind="stable")[drawn]
+    return np.sort(rows)
