@@ -43,7 +43,6 @@ class Design(Model):
     """
 
     kind: ClassVar[str]
-    scope: ClassVar[Scope] = Scope.THESE_ROWS
     unit: ClassVar[Literal["trial", "seed", "fold"]] = "trial"
 
     def __init__(self, /, *first: Any, **fields: Any) -> None:
@@ -52,6 +51,11 @@ class Design(Model):
             takes = f"only {names[0]} by position, and only once" if names else "no settings"
             raise ConfigError(f"the {self.kind} design takes {takes}")
         super().__init__(**dict(zip(names, first, strict=False)), **fields)
+
+    @property
+    def scope(self) -> Scope:
+        """What a verdict from this design speaks of."""
+        return Scope.THESE_ROWS
 
     @property
     def n_folds(self) -> int:

@@ -53,24 +53,27 @@ def _like(data: Dataset, X: Any, y: Any) -> Dataset:
 
 # %% ../../nbs/api/designs/simulation.ipynb #250e05c0
 class Simulation(Design):
-    """Each seed draws `n_train` fresh rows; all are scored on the same `n_test` rows.
+    """Each seed draws `n_train` fresh rows; all are scored on the same `n_test` rows, unless `fresh_test`.
 
     `n_train` defaults to the size of the data set, and `process` to its process. The process is code, so it is not
-    saved with the design.
+    saved with the design. Another `test_seed` gives other test rows.
     """
 
     kind: ClassVar[str] = "simulation"
-    scope: ClassVar[Scope] = Scope.NEW_DATA
     n_train: int | None = Field(default=None, ge=2, kw_only=False)
     n_test: int = Field(default=10_000, ge=1)
     process: Process | None = Field(default=None, exclude=True, repr=False)
+    fresh_test: bool = False
+    test_seed: int = Field(default=0, ge=0)
+
+    @property
+    def scope(self) -> Scope:
+        return Scope.NEW_DATA if self.fresh_test else Scope.THESE_ROWS
 
     def describe(self) -> str:
         size = f" of {self.n_train:,} rows" if self.n_train else ""
-        return f"simulated learning samples{size}, scored on one test sample of {self.n_test:,} rows"
-
-    def overlap(self, test_train_ratio: float | None = None) -> float:
-        return 1 / test_train_ratio if test_train_ratio else (self.n_train or 0) / self.n_test
+        test = "each scored on its own" if self.fresh_test else "scored on one"
+        return f"simulated learning samples{size}, {test} test sample of {self.n_test:,} rows"
 
     def _split(self, data: Dataset, rng: np.random.Generator, fold: int) -> Split:
         if (process := self.process or data.process) is None:
@@ -79,6 +82,7 @@ class Simulation(Design):
                 "use a synthetic data set, or pass Simulation(process=...)"
             )
         n_train = self.n_train or len(data)
-        test_rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(2005, 2)))
+        entropy = [self.test_seed, int(rng.integers(2**62)) if self.fresh_test else 0]
+        test_rng = np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(2005, 2)))
         X, y = map(_stack, _draw(process, n_train, rng), _draw(process, self.n_test, test_rng))
         return Split(_like(data, X, y), np.arange(n_train), np.arange(n_train, n_train + self.n_test))
