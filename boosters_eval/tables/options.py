@@ -27,8 +27,9 @@ class TableOptions(Model):
 
     A column is a name, or a position that counts from 0, or from -1 at the end. `separator` is one character or its
     name; `space` means any run of blanks. `missing` replaces the usual marks of a missing value. `skip_rows` counts
-    the lines above the table. `day_first` reads 01/02/2024 as the first of February. The rows of `test_file` are the
-    test set.
+    the lines above the table. `day_first` reads 01/02/2024 as the first of February. `ragged` accepts rows that
+    differ in their empty cells at the end. In a `numeric` column, whatever is no number is missing. The rows of
+    `test_file` are the test set.
     """
 
     target: Column | None = None
@@ -42,14 +43,16 @@ class TableOptions(Model):
     sheet: Column | None = None
     skip_rows: Annotated[int, Field(ge=0)] | None = None
     day_first: bool | None = None
+    ragged: bool = False
     categorical: tuple[Column, ...] = ()
+    numeric: tuple[Column, ...] = ()
     drop: tuple[Column, ...] = ()
     weight: Column | None = None
     group: Column | None = None
     time: Column | None = None
     test_file: str | None = None
 
-    @field_validator("categorical", "drop", "quantiles", mode="before")
+    @field_validator("categorical", "numeric", "drop", "quantiles", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
         return (value,) if isinstance(value, str | int | float) else value
