@@ -6,7 +6,8 @@
 __all__ = ['RUNNERS', 'BoostersRunner', 'CatBoostRunner', 'EstimatorRunner', 'LightGBMRunner', 'Runner', 'SklearnRunner',
            'Translation', 'Validation', 'XGBoostRunner', 'get_runner', 'register_runner', 'runner_names']
 
-# %% ../../nbs/api/runners/index.ipynb #4ac13243
+# %% ../../nbs/api/runners/index.ipynb #42504bf6
+# ruff: noqa: F401
 from .base import Runner, Translation, Validation
 from .boosters import BoostersRunner
 from .catboost import CatBoostRunner

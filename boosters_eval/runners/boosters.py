@@ -5,16 +5,21 @@
 # %% auto #0
 __all__ = ['BoostersRunner']
 
-# %% ../../nbs/api/runners/boosters.ipynb #6fad5d60
+# %% ../../nbs/api/runners/boosters.ipynb #f0807806
 import inspect
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 
-from ..config import BenchmarkConfig, BoosterType, Task
+from ..config import BenchmarkConfig, BoosterType, ParamsMode, Task
 from ..data import Array
 from ..errors import ConfigError, unknown
 from .base import Validation, thread_count
+from .inputs import Encoder
 from .library import Fitted, LibraryRunner, Params, per_weight
 
 # %% ../../nbs/api/runners/boosters.ipynb #e146af0f
@@ -60,6 +65,39 @@ def _losses(config: BenchmarkConfig) -> tuple[Any, Any]:
         Task.POISSON: ("poisson", "poisson_deviance"),
     }[config.task]
 
+# %% ../../nbs/api/runners/boosters.ipynb #ef8c1ec9
+@contextmanager
+def _one_global_thread() -> Iterator[None]:
+    before = os.environ.get("RAYON_NUM_THREADS")
+    os.environ["RAYON_NUM_THREADS"] = "1"
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ["RAYON_NUM_THREADS"]
+        else:
+            os.environ["RAYON_NUM_THREADS"] = before
+
+# %% ../../nbs/api/runners/boosters.ipynb #ac2759e6
+def _cut_at_best(model: Any, rows: Validation, patience: int, n_threads: int) -> Any:
+    import boosters
+
+    document, data = json.loads(model.to_json_bytes()), boosters.Dataset(rows.X)
+    forest = document["model"]["forest"]
+
+    def with_forest(**changes: Any) -> Any:
+        document["model"]["forest"] = forest | changes
+        return boosters.GBDTModel.from_json_bytes(json.dumps(document).encode())
+
+    log_mean, best, least = np.full(len(rows.y), forest["base_score"][0]), 0, np.inf
+    for index, tree in enumerate(forest["trees"]):
+        log_mean += with_forest(trees=[tree], base_score=[0.0]).predict_raw(data, n_threads=n_threads)[:, 0]
+        if (loss := np.average(np.exp(log_mean) - rows.y * log_mean, weights=rows.weights)) < least:
+            best, least = index, loss
+        elif index - best >= patience:
+            break
+    return with_forest(trees=forest["trees"][: best + 1])
+
 # %% ../../nbs/api/runners/boosters.ipynb #f9ea7164
 class BoostersRunner(LibraryRunner):
     """boosters: trees, linear models and trees with linear leaves."""
@@ -68,7 +106,7 @@ class BoostersRunner(LibraryRunner):
     modules = ("boosters",)
     booster_types = (BoosterType.GBDT, BoosterType.GBLINEAR, BoosterType.LINEAR_TREES)
     install_hint = "pip install boosters (it needs Python 3.12, on Linux x86_64 or macOS arm64)"
-    code_missing = True
+    leaves = "n_leaves"
 
     def _problem(self, config: BenchmarkConfig) -> Params:
         params = {"objective": _losses(config)[0], "seed": config.seed, "n_threads": thread_count(config)}
@@ -104,13 +142,25 @@ class BoostersRunner(LibraryRunner):
         return {"sparsity_threshold": 1.0, "min_samples_leaf": 0}
 
     def _limits(self, config: BenchmarkConfig) -> dict[str, str]:
-        t, limits = config.training, {}
-        if config.booster_type is not BoosterType.GBLINEAR:
-            if t.l1:
-                limits["l1"] = "boosters shrinks leaves by L1, but leaves it out of the gain that chooses splits"
-            if t.colsample < 1:
-                limits["colsample"] = "boosters samples columns, but ignores the seed, so that equal runs differ"
+        t, trees, limits = config.training, config.booster_type is not BoosterType.GBLINEAR, {}
+        if trees and t.l1:
+            limits["l1"] = "boosters shrinks leaves by L1, but leaves it out of the gain that chooses splits"
+        if trees and t.colsample < 1:
+            limits["colsample"] = "boosters samples columns, but ignores the seed, so that equal runs differ"
+        if t.early_stopping_rounds and config.task is Task.POISSON and not self._stops_itself(config):
+            limits["early_stopping_rounds"] = "boosters stops on a Poisson deviance of the log scale"
         return limits
+
+    def _stops_itself(self, config: BenchmarkConfig) -> bool:
+        """Whether this runner, and not the library, picks the best round."""
+        applies = config.task is Task.POISSON and config.booster_type is not BoosterType.GBLINEAR
+        return applies and self.workarounds and config.params is not ParamsMode.DEFAULTS
+
+    def _most_categories(self, config: BenchmarkConfig) -> int:
+        return 256
+
+    def _recode(self, X: Array, config: BenchmarkConfig) -> list[Encoder]:
+        return super()._recode(X, config) if self.workarounds else []
 
     def _check(self, params: Params, native: Params, config: BenchmarkConfig) -> None:
         known = [*inspect.signature(_classes(config)[0]).parameters, "n_threads"]
@@ -118,7 +168,7 @@ class BoostersRunner(LibraryRunner):
             if name not in known:
                 raise unknown(f"native parameter of boosters ({config.booster_type})", name, known)
             _object(name, value)
-        if native.get("linear_l1"):
+        if self.workarounds and native.get("linear_l1"):
             raise ConfigError("native.boosters: boosters accepts linear_l1 but ignores it; leave it out")
 
     def _fit(
@@ -130,8 +180,13 @@ class BoostersRunner(LibraryRunner):
             return boosters.Dataset(part.X, part.y, part.weights, categorical_features=list(config.categorical))
 
         (settings, kind), n_threads = _classes(config), params.pop("n_threads")
+        patience = params.pop(self.patience, None) if self._stops_itself(config) else None
         own = settings(**{name: _object(name, value) for name, value in params.items()})
-        model = kind.train(dataset(rows), own, validation and dataset(validation), n_threads=n_threads)
+        watched = dataset(validation) if validation and not patience else None
+        with _one_global_thread() if n_threads == 1 else nullcontext():
+            model = kind.train(dataset(rows), own, watched, n_threads=n_threads)
+        if validation and patience:
+            model = _cut_at_best(model, validation, patience, n_threads)
         if config.booster_type is BoosterType.GBLINEAR:
             return model, None if validation else own.n_estimators
         outputs = {Task.MULTICLASS: config.n_classes, Task.QUANTILE: len(config.quantiles)}.get(config.task)
@@ -141,6 +196,6 @@ class BoostersRunner(LibraryRunner):
         import boosters
 
         data, n_threads = boosters.Dataset(X), fitted.params["n_threads"]
-        if fitted.params["objective"] == "poisson":  # `predict` leaves these on the log scale
+        if fitted.params["objective"] == "poisson" and self.workarounds:
             return np.asarray(np.exp(fitted.model.predict_raw(data, n_threads=n_threads)))
         return np.asarray(fitted.model.predict(data, n_threads=n_threads))

@@ -143,15 +143,24 @@ def _positions(values: Array, known: Array) -> Array:
     return pd.Index(known).get_indexer(pd.Index(values))
 
 
-class Recode:
-    """Numbers the categories of training from 0. Others are missing, which with `code_missing` is a category too."""
+def _frequent(column: Array, most: int) -> tuple[Array, Array, int]:
+    """The `most` most frequent categories in order of value, their counts, and the number of categories left out."""
+    values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+    kept = np.sort(np.argsort(-counts, kind="stable")[:most])
+    return values[kept], counts[kept], len(values) - len(kept)
 
-    def __init__(self, X: Array, categorical: Sequence[int], *, code_missing: bool = False) -> None:
+
+class Recode:
+    """Numbers the categories of training from 0, in at most `limit` codes. Rarer and unseen ones count as missing."""
+
+    def __init__(self, X: Array, categorical: Sequence[int], limit: int | None = None) -> None:
         self.columns: dict[int, tuple[Array, float]] = {}
+        self.pooled: dict[int, int] = {}
         for j in categorical:
-            seen = np.unique(X[:, j])
-            known = seen[~np.isnan(seen)]
-            self.columns[j] = known, len(known) if code_missing and len(known) < len(seen) else np.nan
+            known, counts, _ = _frequent(X[:, j], len(X))
+            if limit and len(known) + (counts.sum() < len(X)) > limit:
+                known, counts, self.pooled[j] = _frequent(X[:, j], limit - 1)
+            self.columns[j] = known, len(known) if counts.sum() < len(X) else np.nan
 
     def __call__(self, X: Array) -> Array:
         result = X
@@ -205,11 +214,10 @@ class Expand:
         self.levels: dict[int, tuple[Array, bool]] = {}
         counts: list[int] = []
         for j in categorical:
-            values, sizes = np.unique(X[~np.isnan(X[:, j]), j], return_counts=True)
-            kept = np.sort(np.argsort(-sizes, kind="stable")[:_MAX_INDICATORS])
-            rest = len(X) - sizes[kept].sum()
-            self.levels[j] = values[kept], bool(rest)
-            counts += [*sizes[kept], rest] if rest else [*sizes[kept]]
+            known, sizes, _ = _frequent(X[:, j], _MAX_INDICATORS)
+            rest = len(X) - sizes.sum()
+            self.levels[j] = known, bool(rest)
+            counts += [*sizes, rest] if rest else [*sizes]
         self.shares = np.array([*counts, *self.moments.missing[self.marked]]) / len(X)
 
     def __call__(self, X: Array) -> Array:

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Params', 'idle_fields', 'per_weight', 'is_deferred', 'Fitted', 'Translator', 'LibraryRunner']
 
-# %% ../../nbs/api/runners/library.ipynb #2a15b445
+# %% ../../nbs/api/runners/library.ipynb #ecb96de1
+import warnings
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ import numpy as np
 
 from ..config import BenchmarkConfig, BoosterType, ParamsMode, Task, TrainingConfig
 from ..data import Array
-from ..errors import ConfigError
+from ..errors import BoostersEvalWarning, ConfigError
 from .base import Runner, Translation, Validation, changed_fields
 from .inputs import Encoder, Expand, Reader, Recode, Standardise
 
@@ -111,9 +112,6 @@ class Translator(Runner):
         """The fields whose values ask for something that this library does not do."""
         return {}
 
-    def _works_round(self, config: BenchmarkConfig) -> bool:
-        return self.workarounds and config.params is not ParamsMode.DEFAULTS
-
     def _native(self, config: BenchmarkConfig) -> Params:
         """The user's parameters under the names that we use, so that an alias cannot lose to ours."""
         ours = {alias: name for name, aliases in self.aliases.items() for alias in aliases.split()}
@@ -151,7 +149,7 @@ class LibraryRunner(Translator):
     """A runner that takes arrays or frames, labels of any type, weights, and rows to stop early on."""
 
     patience: ClassVar[str] = "early_stopping_rounds"  # the native parameter that turns early stopping on
-    code_missing: ClassVar[bool] = False  # whether a missing category needs a code of its own
+    leaves: ClassVar[str] = "max_leaves"  # the native parameter that limits the leaves of a tree
 
     @abstractmethod
     def _check(self, params: Params, native: Params, config: BenchmarkConfig) -> None:
@@ -172,14 +170,24 @@ class LibraryRunner(Translator):
         if native := self._native(config):
             self._check(self.translate(config).native, native, config)
 
+    def _most_categories(self, config: BenchmarkConfig) -> int | None:
+        """The most categories of one column that the library can tell apart."""
+        return None
+
+    def _recode(self, X: Array, config: BenchmarkConfig) -> list[Encoder]:
+        recode = Recode(X, config.categorical, limit := self._most_categories(config))
+        for j, pooled in recode.pooled.items():
+            message = f"{self.name} takes {limit} categories, so the {pooled} rarest of column {j} count as missing"
+            warnings.warn(message, BoostersEvalWarning, stacklevel=4)
+        return [recode]
+
     def _encoders(self, X: Array, config: BenchmarkConfig) -> list[Encoder]:
         if config.booster_type is BoosterType.GBLINEAR:
             return [Expand(X, config.categorical, standardise=True)]
-        if not self._works_round(config):
+        if config.params is ParamsMode.DEFAULTS:
             return []
-        recode = Recode(X, config.categorical, code_missing=self.code_missing)
         linear = config.booster_type is BoosterType.LINEAR_TREES
-        return [Standardise(X, config.categorical), recode] if linear else [recode]
+        return [*([Standardise(X, config.categorical)] if linear else []), *self._recode(X, config)]
 
     def train(
         self, X: Any, y: Any, config: BenchmarkConfig, *, weights: Any = None, validation: Validation | None = None
@@ -203,6 +211,8 @@ class LibraryRunner(Translator):
             validation = validation and replace(validation, X=encode(validation.X))
         if config.booster_type is BoosterType.GBLINEAR:
             config, params = config.replace(categorical=()), _divided(params, rows)
+        if isinstance(leaves := params.get(self.leaves), int):  # each takes memory, and needs a row
+            params[self.leaves] = min(leaves, max(len(rows.y), 2))
         model, rounds = self._fit(dict(params), rows, validation, config)
         return Fitted(model, rounds, config, params, (reader.features, *encoders))
 

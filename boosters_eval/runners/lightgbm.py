@@ -60,6 +60,7 @@ class LightGBMRunner(LibraryRunner):
     booster_types = (BoosterType.GBDT, BoosterType.LINEAR_TREES)
     aliases: ClassVar = _ALIASES
     patience = "early_stopping_round"
+    leaves = "num_leaves"
 
     def _problem(self, config: BenchmarkConfig) -> Params:
         params: Params = {"objective": str(config.task)}
@@ -120,8 +121,6 @@ class LightGBMRunner(LibraryRunner):
     ) -> tuple[Any, int | None]:
         import lightgbm
 
-        if "num_leaves" in params:  # it allocates a histogram for each, and no tree has more leaves than rows
-            params["num_leaves"] = min(params["num_leaves"], max(len(rows.y), 2))
         columns = list(config.categorical)
         data = lightgbm.Dataset(rows.X, rows.y, weight=rows.weights, categorical_feature=columns)
         valid = [data.create_valid(validation.X, validation.y, weight=validation.weights)] if validation else []

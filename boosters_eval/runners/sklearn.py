@@ -34,6 +34,7 @@ class SklearnRunner(LibraryRunner):
     modules = ("sklearn",)
     install_hint = "pip install scikit-learn"
     patience = "n_iter_no_change"
+    leaves = "max_leaf_nodes"
 
     def _problem(self, config: BenchmarkConfig) -> Params:
         params: Params = {"loss": _LOSSES.get(config.task, "log_loss")}
@@ -67,6 +68,9 @@ class SklearnRunner(LibraryRunner):
             "max_bins": (t.max_bins > 255, "scikit-learn stops at 255 bins"),
         }
         return {field: reason for field, (asked, reason) in limits.items() if asked}
+
+    def _most_categories(self, config: BenchmarkConfig) -> int:
+        return int(self.translate(config).native["max_bins"])
 
     def _check(self, params: Params, native: Params, config: BenchmarkConfig) -> None:
         for name in native:

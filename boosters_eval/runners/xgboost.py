@@ -143,7 +143,7 @@ class XGBoostRunner(LibraryRunner):
         import xgboost
 
         rounds, patience = (params.pop(name, 0) for name in _ARGUMENTS)
-        with xgboost.config_context(verbosity=0):
+        with xgboost.config_context(verbosity=0, nthread=params["nthread"]):
             data = _matrix(rows, params, config)
             if validation is None:
                 booster = xgboost.train(params, data, rounds)
@@ -154,7 +154,7 @@ class XGBoostRunner(LibraryRunner):
     def _predict(self, fitted: Fitted, X: Array) -> Array:
         import xgboost
 
-        with xgboost.config_context(verbosity=0):
+        with xgboost.config_context(verbosity=0, nthread=fitted.params["nthread"]):
             if fitted.params.get("booster") == "gblinear":
                 return np.asarray(fitted.model.predict(xgboost.DMatrix(X, nthread=fitted.params["nthread"])))
             return np.asarray(fitted.model.inplace_predict(X))
