@@ -77,9 +77,9 @@ class Design(Model):
         """The variance of a mean difference that more seeds do not remove, as a share of that of one difference."""
         return 0.0
 
-    def max_df(self, test_train_ratio: float | None = None, n_groups: int | None = None) -> float:
-        """The most degrees of freedom that any number of seeds can give."""
-        return np.inf
+    def degrees_of_freedom(self, paired: Array, test_train_ratio: float | None, n_groups: int | None) -> float:
+        """Those of the variance of the differences between the two columns of `paired`."""
+        return len(paired) - 1
 
     def split(self, data: Dataset, seed: int, fold: int = 0) -> Split:
         """The rows to train on and to score on. The same arguments give the same rows."""

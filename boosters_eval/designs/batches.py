@@ -49,11 +49,17 @@ class Batch:
         fit = self.train_counts if weights is None else self.train_counts * weights[self.train]
         test = self.test_counts if weights is None else self.test_counts * weights[self.test]
         scores, shape = {}, (len(self.index), self.test.shape[1])
+        truth, mass, test = np.broadcast_to(y[self.test], shape), test.sum(axis=1), np.broadcast_to(test, shape)
+        step = max(16_000 // shape[1], 1)
+        blocks = [slice(start, start + step) for start in range(0, shape[0], step)]
         for name, candidate in candidates.items():
             predictions = candidate(X[self.train], y[self.train], fit, X[self.test])
             if np.shape(predictions)[:2] != shape:
                 raise ConfigError(f"{name} must predict with shape {shape} (trials, rows), not {np.shape(predictions)}")
-            scores[name] = np.vecdot(loss(y[self.test], predictions), test) / test.sum(axis=1)
+            # A block of trials at a time: the losses then stay in the processor's cache.
+            totals = [np.vecdot(loss(truth[block], predictions[block]), test[block]) for block in blocks]
+            scores[name] = np.concatenate(totals) / mass
+            del predictions
         return pd.DataFrame(scores, index=self.index)
 
     def on(self, data: Dataset) -> "Batch":

@@ -68,10 +68,15 @@ class ByGroup(Design):
         return f"repeated holdout of {100 * self.test_fraction:.3g}% of the groups"
 
     def overlap(self, test_train_ratio: float | None = None) -> float:
-        return max(test_train_ratio or 0, self.test_fraction / (1 - self.test_fraction))
+        return 2 * self._ratio(test_train_ratio)
 
-    def max_df(self, test_train_ratio: float | None = None, n_groups: int | None = None) -> float:
-        return n_groups - 1 if n_groups else max(1 / self.overlap(test_train_ratio), 1)
+    def degrees_of_freedom(self, paired: Array, test_train_ratio: float | None, n_groups: int | None) -> float:
+        of_groups = n_groups - 1 if n_groups else 1 / self._ratio(test_train_ratio)
+        distinct = len(np.unique(paired, axis=0))
+        return max(min(1 / (1 / (len(paired) - 1) + 1 / of_groups), distinct - 1), 1)
+
+    def _ratio(self, measured: float | None) -> float:
+        return max(measured or 0, self.test_fraction / (1 - self.test_fraction))
 
     def _split(self, data: Dataset, rng: np.random.Generator, fold: int) -> Split:
         held = self._validation(data, np.arange(len(data)), self.test_fraction, rng)

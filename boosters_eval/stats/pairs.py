@@ -142,7 +142,7 @@ class Evidence:
                     "size. The plain test overstates the evidence."
                 )
             error = spread * math.sqrt(1 / self.n + rules.design.overlap(rules.test_train_ratio))
-            df = min(self.n - 1, rules.design.max_df(rules.test_train_ratio, rules.n_groups))
+            df = rules.design.degrees_of_freedom(paired, rules.test_train_ratio, rules.n_groups)
             self.test = _TTest(self.difference, max(error, rounding), df)
 
     @property
