@@ -39,6 +39,8 @@ def _design_class(kind: object) -> type[Design]:
     for design in DESIGNS.values():
         if bare in (design.kind.replace("-", ""), design.__name__.lower()):
             return design
+    if own := [design for design in Design.__subclasses__() if getattr(design, "kind", None) == kind]:
+        return own[-1]
     raise unknown("design", kind, DESIGNS)
 
 

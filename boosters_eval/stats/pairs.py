@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Verdict', 'PairComparison', 'Rules', 'Evidence', 'judge', 'compare_pair']
 
-# %% ../../nbs/api/stats/pairs.ipynb #f79c6c2e
+# %% ../../nbs/api/stats/pairs.ipynb #d677b1db
 import math
+import sys
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -122,7 +123,7 @@ class Evidence:
             self.notes.append("No sample has a score for both, so nothing can be compared.")
             return
         differences, size = paired[:, 0] - paired[:, 1], np.abs(paired).max(axis=1)
-        rounding = ROUNDING * float(np.median(size) or size.max())
+        rounding = max(ROUNDING * float(np.median(size) or size.max()), sys.float_info.min)
         self.difference, self.means = float(differences.mean()), np.abs(paired.mean(axis=0)).tolist()
         self.bound = rules.margin * min(self.means)
         self.identical = bool((np.abs(differences) <= np.maximum(ROUNDING * size, rounding)).all())
