@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['PROBES', 'ParityResult', 'run_parity']
 
-# %% ../../nbs/api/parity/index.ipynb #ebbebc4a
-# ruff: noqa: F401
+# %% ../../nbs/api/parity/index.ipynb #614df96d
+# ruff: noqa: F401, RUF100
 from .probes import PROBES
 from .run import run_parity
 from .verdicts import ParityResult

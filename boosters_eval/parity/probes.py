@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ..config import BenchmarkConfig, Task
+from ..config import BenchmarkConfig, BoosterType, Task, TrainingConfig
 from ..data import Array
 from ..runners import Runner, Validation
 
@@ -106,20 +106,21 @@ class Probe:
         model = runner.train(rows.X, rows.y, self.config_for(runner, workarounds), **self._keywords())
         return np.asarray(runner.predict(model, self.rows().X), dtype=np.float64)
 
-# %% ../../nbs/api/parity/probes.ipynb #879d8108
-_BASE = {"n_estimators": 10, "learning_rate": 0.3, "max_depth": 3, "l2": 0.0, "min_child_weight": 1e-3}
+# %% ../../nbs/api/parity/probes.ipynb #dcb034bd
+_BASE: dict[str, Any] = {"n_estimators": 10, "learning_rate": 0.3, "max_depth": 3, "l2": 0.0, "min_child_weight": 1e-3}
 _ITERATIVE, _GAP = 1e-4, 0.05
 
 
 def _config(task: str = "regression", booster: str = "gbdt", **fields: Any) -> BenchmarkConfig:
-    problem = {name: fields.pop(name) for name in ("categorical", "quantiles") if name in fields}
+    problem: dict[str, Any] = {name: fields.pop(name) for name in ("categorical", "quantiles") if name in fields}
     base = _BASE if booster in ("gbdt", "linear_trees") else {"learning_rate": 0.3}
     n_classes = {"binary": 2, "multiclass": 3}.get(task)
-    return BenchmarkConfig(task=task, booster_type=booster, n_classes=n_classes, training=base | fields, **problem)
+    problem |= {"task": Task(task), "booster_type": BoosterType(booster), "n_classes": n_classes}
+    return BenchmarkConfig(training=TrainingConfig(**base | fields), **problem)
 
 
-_LEAFWISE = {"growth_strategy": "leafwise", "max_depth": 6, "max_leaves": 7}
-_STOPPING = {"n_estimators": 60, "early_stopping_rounds": 3}
+_LEAFWISE: dict[str, Any] = {"growth_strategy": "leafwise", "max_depth": 6, "max_leaves": 7}
+_STOPPING: dict[str, Any] = {"n_estimators": 60, "early_stopping_rounds": 3}
 _ROWS_IN_LEAF = {"boosters": {"min_child_weight": 0.0, "min_samples_leaf": 30}}
 _SLOPES_BY_L1 = {"boosters": {"linear_l2": 1.0, "linear_l1": 1e12}}
 
@@ -158,9 +159,10 @@ _PROBES = [
     Probe("linear_trees_multiclass", _config("multiclass", "linear_trees", linear_l2=50), tolerance=_ITERATIVE),
     Probe("linear_trees_missing", _config(booster="linear_trees"), "missing", tolerance=_ITERATIVE),
     Probe("linear_trees_flat", _config(booster="linear_trees", linear_l2=1e12), bare=_SLOPES_BY_L1),
-    Probe("repeat", BenchmarkConfig(training={"n_estimators": 10}), tolerance=0, repeats=True),
+    Probe("repeat", BenchmarkConfig(training=TrainingConfig(n_estimators=10)), tolerance=0, repeats=True),
     Probe("repeat_subsample", _config(subsample=0.6), tolerance=0, repeats=True),
     Probe("repeat_colsample", _config(colsample=0.6), tolerance=0, repeats=True),
-    Probe("repeat_componentwise", _config(booster="componentwise"), tolerance=0, repeats=True),
+    Probe("repeat_linear_trees", _config(booster="linear_trees"), tolerance=0, repeats=True),
+    Probe("repeat_componentwise", _config(booster="componentwise", n_estimators=10), tolerance=0, repeats=True),
 ]
 PROBES = {probe.name: probe for probe in _PROBES}

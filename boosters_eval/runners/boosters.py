@@ -78,25 +78,22 @@ def _one_global_thread() -> Iterator[None]:
         else:
             os.environ["RAYON_NUM_THREADS"] = before
 
-# %% ../../nbs/api/runners/boosters.ipynb #ac2759e6
-def _cut_at_best(model: Any, rows: Validation, patience: int, n_threads: int) -> Any:
+# %% ../../nbs/api/runners/boosters.ipynb #78b4fe49
+def _best_rounds(model: Any, rows: Validation, patience: int, n_threads: int) -> int:
     import boosters
 
     document, data = json.loads(model.to_json_bytes()), boosters.Dataset(rows.X)
     forest = document["model"]["forest"]
-
-    def with_forest(**changes: Any) -> Any:
-        document["model"]["forest"] = forest | changes
-        return boosters.GBDTModel.from_json_bytes(json.dumps(document).encode())
-
-    log_mean, best, least = np.full(len(rows.y), forest["base_score"][0]), 0, np.inf
-    for index, tree in enumerate(forest["trees"]):
-        log_mean += with_forest(trees=[tree], base_score=[0.0]).predict_raw(data, n_threads=n_threads)[:, 0]
+    log_mean, best, least = np.full(len(rows.y), forest["base_score"][0]), 1, np.inf
+    for rounds, tree in enumerate(forest["trees"], start=1):
+        document["model"]["forest"] = forest | {"trees": [tree], "base_score": [0.0]}
+        step = boosters.GBDTModel.from_json_bytes(json.dumps(document).encode())
+        log_mean += step.predict_raw(data, n_threads=n_threads)[:, 0]
         if (loss := np.average(np.exp(log_mean) - rows.y * log_mean, weights=rows.weights)) < least:
-            best, least = index, loss
-        elif index - best >= patience:
+            best, least = rounds, loss
+        elif rounds - best >= patience:
             break
-    return with_forest(trees=forest["trees"][: best + 1])
+    return best
 
 # %% ../../nbs/api/runners/boosters.ipynb #f9ea7164
 class BoostersRunner(LibraryRunner):
@@ -181,14 +178,15 @@ class BoostersRunner(LibraryRunner):
 
         (settings, kind), n_threads = _classes(config), params.pop("n_threads")
         patience = params.pop(self.patience, None) if self._stops_itself(config) else None
-        own = settings(**{name: _object(name, value) for name, value in params.items()})
+        own, data = {name: _object(name, value) for name, value in params.items()}, dataset(rows)
         watched = dataset(validation) if validation and not patience else None
         with _one_global_thread() if n_threads == 1 else nullcontext():
-            model = kind.train(dataset(rows), own, watched, n_threads=n_threads)
-        if validation and patience:
-            model = _cut_at_best(model, validation, patience, n_threads)
+            model = kind.train(data, settings(**own), watched, n_threads=n_threads)
+            if validation and patience:
+                own["n_estimators"] = _best_rounds(model, validation, patience, n_threads)
+                model = kind.train(data, settings(**own), n_threads=n_threads)
         if config.booster_type is BoosterType.GBLINEAR:
-            return model, None if validation else own.n_estimators
+            return model, None if validation else settings(**own).n_estimators
         outputs = {Task.MULTICLASS: config.n_classes, Task.QUANTILE: len(config.quantiles)}.get(config.task)
         return model, model.n_trees // (outputs or 1)
 

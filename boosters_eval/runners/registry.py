@@ -15,12 +15,13 @@ from ..errors import BoostersEvalWarning, ConfigError, UnavailableError, unknown
 from .base import Runner
 from .boosters import BoostersRunner
 from .catboost import CatBoostRunner
+from .componentwise import ComponentwiseRunner
 from .lightgbm import LightGBMRunner
 from .sklearn import SklearnRunner
 from .xgboost import XGBoostRunner
 
 # %% ../../nbs/api/runners/registry.ipynb #77b8f89b
-_BUILT_IN = (BoostersRunner, XGBoostRunner, LightGBMRunner, SklearnRunner, CatBoostRunner)
+_BUILT_IN = (BoostersRunner, XGBoostRunner, LightGBMRunner, SklearnRunner, CatBoostRunner, ComponentwiseRunner)
 RUNNERS: dict[str, Runner] = {kind.name: kind() for kind in _BUILT_IN}
 _R = TypeVar("_R", bound=Runner | type[Runner])
 
