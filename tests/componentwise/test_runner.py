@@ -1,0 +1,83 @@
+"""The component-wise runner, on each task."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import expit, softmax
+
+from boosters_eval.config import BenchmarkConfig
+from boosters_eval.errors import ConfigError
+from boosters_eval.runners.base import Validation
+from boosters_eval.runners.componentwise import ComponentwiseRunner
+
+RUNNER = ComponentwiseRunner()
+X = np.random.default_rng(0).uniform(-1, 1, (4000, 3)).astype(np.float32)
+F = np.sin(3 * X[:, 0]) + X[:, 1]
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1)
+
+
+def predictions(y, X=X, weights=None, **config):
+    return RUNNER.predict(
+        RUNNER.train(X, y, BenchmarkConfig(booster_type="componentwise", **config), weights=weights), X
+    )
+
+
+def test_binary(rng):
+    assert np.abs(predictions(rng.binomial(1, expit(2 * F)), task="binary") - expit(2 * F)).mean() < 0.03
+
+
+def test_multiclass_with_a_class_that_training_lacks(rng):
+    truth = softmax(np.column_stack([F, np.full(4000, -np.inf), -F, 0 * F, np.full(4000, -np.inf)]), axis=1)
+    predicted = predictions(rng.multinomial(1, truth).argmax(axis=1), task="multiclass", n_classes=5)
+    assert_allclose(predicted.sum(axis=1), 1)
+    assert np.abs(predicted - truth).mean() < 0.03 and 0 < predicted[:, [1, 4]].max() < 1e-6
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1e4])
+def test_quantiles_at_any_scale(rng, scale):
+    predicted = predictions(scale * (F + rng.normal(size=4000)), task="quantile", quantiles=(0.1, 0.5, 0.9))
+    assert np.abs(predicted / scale - (F[:, None] + [-1.2816, 0, 1.2816])).mean() < 0.12
+
+
+@pytest.mark.parametrize("scale", [0.2, 1000])
+def test_counts_at_any_scale(rng, scale):
+    mean = scale * np.exp(F)
+    assert np.abs(predictions(rng.poisson(mean), task="poisson") - mean).mean() < 0.15 * mean.mean()
+
+
+def test_a_target_that_does_not_vary():
+    assert not predictions(np.zeros(4000), task="poisson").any()
+    assert (predictions(np.ones(4000), task="binary") == 1).all()
+
+
+def test_categories_and_missing_values_carry_signal(rng):
+    codes, effects, absent = rng.integers(0, 40, 4000), rng.normal(size=40), rng.random((2, 4000)) < 0.2
+    features = np.column_stack([np.where(absent[0], np.nan, codes), np.where(absent[1], np.nan, F), X[:, 2] * np.nan])
+    y = np.where(absent[0], 3, effects[codes]) + np.where(absent[1], -4, F)
+    assert np.std(predictions(y, features, categorical=(0,)) - y) < 0.1
+
+
+def test_rows_without_weight_have_no_say():
+    counts = np.arange(4000) % 2
+    assert np.std(predictions(np.where(counts, F, 50), weights=counts) - F) < 0.05
+
+
+def test_early_stopping(rng):
+    y, config = F + rng.normal(size=4000), BenchmarkConfig(training={"early_stopping_rounds": 3})
+    stopped = RUNNER.train(X[:100], y[:100], config, validation=Validation(X[100:], y[100:]))
+    full = RUNNER.train(X[:100], y[:100], BenchmarkConfig())
+    assert RUNNER.rounds(stopped) < 20 and RUNNER.rounds(full) == 100
+    assert np.std(RUNNER.predict(stopped, X) - F) < np.std(RUNNER.predict(full, X) - F)
+
+
+def test_translation():
+    training = {"n_estimators": 7, "l1": 1, "native": {"componentwise": {"df": 5}, "xgboost": {"eta": 1}}}
+    matched = RUNNER.translate(BenchmarkConfig(training=training))
+    assert (matched.native["iterations"], matched.native["df"], list(matched.unhonoured)) == (70, 5, ["l1"])
+    assert RUNNER.translate(BenchmarkConfig(training=training, params="defaults")).native["iterations"] == 1000
+    with pytest.raises(ConfigError, match=r"native\.componentwise: knots: unknown field; did you mean 'n_knots'"):
+        RUNNER.translate(BenchmarkConfig(training={"native": {"componentwise": {"knots": 3}}}))
