@@ -38,7 +38,7 @@ def as_numbers(column: pd.Series) -> Array | None:
     """A column as `float64` (dates and durations in days), or None if it holds categories."""
     column = column.infer_objects()
     if pd.api.types.is_datetime64_any_dtype(column):
-        column = column - pd.Timestamp(0, tz=column.dt.tz)
+        column = column - pd.Timestamp(0, unit="s", tz=column.dt.tz)  # Nanoseconds reach only to 2262.
     if pd.api.types.is_timedelta64_dtype(column):
         column = column.dt.total_seconds() / 86_400
     kinds = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
