@@ -9,10 +9,11 @@ __all__ = ['TableOptions', 'load_table', 'read_table']
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .options import TableOptions  # noqa: F401
+from .options import TableOptions as TableOptions
 
 if TYPE_CHECKING:
-    from boosters_eval.tables.loading import load_table, read_table  # noqa: F401
+    from boosters_eval.tables.loading import load_table as load_table
+    from boosters_eval.tables.loading import read_table as read_table
 
 _all_ = ["TableOptions", "load_table", "read_table"]
 

@@ -33,6 +33,7 @@ LIMITS = {
     "bytes of text": 2_000_000_000,
     "characters in a line": 10_000_000,
     "bytes of unpacked workbook": 1_000_000_000,
+    "cells in a sheet": 50_000_000,
     "bytes of unpacked parquet": 16_000_000_000,
     "classes": 1_000,
 }
@@ -64,7 +65,7 @@ def quoted(value: object) -> str:
 def listed(items: Iterable[object], show: Callable[[object], str] = quoted) -> str:
     """The first few of `items`."""
     found = list(items)
-    return ", ".join(map(show, found[:6])) + (f" and {len(found) - 6:,} more" if len(found) > 6 else "")
+    return ", ".join(map(show, found[:10])) + (f" and {len(found) - 10:,} more" if len(found) > 10 else "")
 
 # %% ../../nbs/api/tables/cells.ipynb #f3d2c155
 EXACT = "\ue000"
@@ -156,6 +157,7 @@ class Table:
     notes: list[str]
     separator: str | None = None
     categorical: frozenset[str] = frozenset()
+    header: bool = True
 
 
 def tidy_names(written: Sequence[str], notes: list[str]) -> list[str]:

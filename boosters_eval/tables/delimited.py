@@ -70,7 +70,7 @@ def _records(lines: Iterable[str], separator: str, source: str, skipped: int = 0
     pending: list[str] = []
 
     def feed() -> Iterator[str]:
-        for line in lines:
+        for line in chain(lines, ["\n"]):  # A quote that is still open takes in this last line.
             pending.append(line.strip().replace("\t", " ") + "\n" if separator == " " else line)
             yield pending[-1]
 
@@ -131,6 +131,7 @@ def text_grid(data: bytes, source: str, options: TableOptions, notes: list[str])
     if head and (declared := re.fullmatch(r'"?sep=([^"\n])"?[,;\s]*', head[0])):  # Excel's way to name it.
         separator, head[0] = separator or declared[1], "\n"
     separator = separator or _guess_separator(head)
+    check_limit("cells", 0 if separator == " " else data.count(separator.encode()), source)
     name = next((f"{name}s" for name, mark in SEPARATORS.items() if mark == separator), repr(separator))
     assumed = "" if certain else " (assumed; --encoding overrides)"
     notes.append(f"Read as {encoding} text{assumed}, separated by {name} (--separator overrides).")

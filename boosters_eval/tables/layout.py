@@ -21,8 +21,10 @@ from .dates import CLOCK, DATE
 from .options import TableOptions
 from .values import MISSING, NO_NUMBER
 
-# %% ../../nbs/api/tables/layout.ipynb #173049ab
-_VALUE = rf"[-+−(]?(?:\p{{Sc}} ?|{EXACT})?-?[.,]?\d[\d.,'’\p{{Zs}}]*(?:[eE][-+]?\d+)?(?:[-)%\p{{Sc}}]| \pL{{1,6}})?"
+# %% ../../nbs/api/tables/layout.ipynb #c5702f77
+_VALUE = (
+    rf"'?[-+−(]?(?:\p{{Sc}} ?|{EXACT})?-?[.,]?\d[\d.,'’\p{{Zs}}]*(?:[eE][-+]?\d+)?(?:[-)%\p{{Sc}}]| [A-Za-z]{{1,6}})?'?"
+)
 _VALUE += rf"|{DATE}|{CLOCK}|(?i:true|false|[-+]?inf)"
 
 
@@ -59,6 +61,7 @@ class _Head:
         n = min(len(self.rows) - 1, 100)
         comment = np.array([text.startswith(("#", "//", "```")) for text in self.text[:, 0]])
         gap = np.diff(self.grid.lines[self.rows], prepend=self.grid.lines[self.rows[0]]) > 1
+        apart = gap & ~np.roll(gap, -1) & np.roll(np.logical_and.accumulate(self.word[:, self.used.argmax()]), 1)
         width = self.filled[:, self.used.argmax() + 1 :].sum(axis=1)  # The first name is often empty.
         narrower = [bool(((width[:i] < width[i]) | comment[:i]).all()) for i in range(n)]
         named = [
@@ -66,7 +69,7 @@ class _Head:
             for i in range(n if header is not False else 0)
             if self.labels(i) > (self.value[i] & self.typed).sum()
             and 2 * width[i] >= self.used.sum() - 1
-            and (narrower[i] or (gap[i] and i < 20 and self.word[:i, self.used.argmax()].all() and width[:i].max() < 2))
+            and (narrower[i] or (apart[i] and (i < 4 or width[:i].max() < 2) and not self.recurs(i).any()))
         ]
         if named:
             return max(named, key=lambda i: (min(width[i], self.used.sum() - 1), not comment[i], gap[i]))
@@ -82,10 +85,9 @@ class _Head:
         if len(self.rows) == i + 1:
             return bool(self.word[i].any())
         if labels := self.labels(i):
-            if (
-                labels >= len(numbers)
-                or len(whole) == len(numbers)
-                or (labels > 1 and not (self.word[i] & recurs).any())
+            rising = len(whole) == len(numbers) and all(a < b for a, b in pairwise(whole))
+            if labels > len(numbers) or (
+                not (self.word[i] & recurs).any() and (rising or labels >= min(2, len(numbers)))
             ):
                 return True
         elif len(numbers):
@@ -112,7 +114,10 @@ class _Head:
         """Whether row `i`, under the header, holds units or a second row of names."""
         if i + 2 >= len(self.rows) or (self.value[i] & self.typed).any() or not (labels := self.labels(i)):
             return False
-        return labels > 2 or all(cell[0] in "([" for cell in self.text[i, self.word[i] & ~self.typed])
+        above_text = self.word[i] & ~self.typed
+        return all(cell[0] in "([" for cell in self.text[i, above_text]) or (
+            labels > 2 and not (above_text & self.recurs(i)).any()
+        )
 
 
 def _shown(grid: Grid, row: int) -> str:
@@ -210,6 +215,9 @@ def _body(grid: Grid, ends: Array, options: TableOptions, notes: list[str]) -> t
     if header is not None:
         skip(copies := _copies(grid, rows, header), "as the header again")
         rows = np.setdiff1d(rows, copies, assume_unique=True)
+    if width > 2 and len(lone := rows[ends[rows] == 1]):
+        skip(comments := lone[matches(grid.column(0, lone), "# .*")], "as a comment")
+        rows = np.setdiff1d(rows, comments, assume_unique=True)
     last = len(rows)
     while last > max(1, len(rows) - 20) and _is_footer(grid, rows[:last], width):
         last -= 1
@@ -255,4 +263,5 @@ def lay_out(grid: Grid, options: TableOptions, notes: list[str]) -> Table:
         place=lambda i: f"{grid.source}, {grid.line(rows[i])}",
         notes=notes,
         separator=grid.separator,
+        header=header is not None,
     )

@@ -21,7 +21,7 @@ from ..data import Array, Dataset, as_numbers, encode_labels, make_dataset
 from ..errors import BoostersEvalWarning, ConfigError
 from ..files import StrPath
 from .cells import Table, check_limit, counted, listed, quoted
-from .checks import FeatureChecks, class_warnings, total_warnings
+from .checks import FeatureChecks, class_warnings, spelling_warnings, total_warnings
 from .options import TableOptions, locate
 from .sources import append_rows, open_table
 from .values import ColumnReader, Kind
@@ -161,8 +161,8 @@ def _role_values(table: Table, column: pd.Series, rows: Array, role: str, name: 
         bad, problem = (column.astype(float) < 0).to_numpy(), "is negative"
     if bad.any():
         raise ConfigError(
-            f"{table.place(rows[bad.argmax()])}: the {role} {quoted(name)} {problem} ({counted(int(bad.sum()), 'row')} in "
-            f"all); correct it, or choose another --{role}"
+            f"{table.place(rows[bad.argmax()])}: the {role} {quoted(name)} {problem} "
+            f"({counted(int(bad.sum()), 'row')} in all); correct it, or choose another --{role}"
         )
     return _exact(column)
 
@@ -185,7 +185,8 @@ def _features(
         kind = {"b": "true/false", "M": "date", "m": "time"}.get(column.dtype.kind, "numeric")
         values = column.to_numpy() if column.dtype == np.float32 else as_numbers(column)
         if values is None or kinds.get(name) == "categorical":
-            codes = encode_labels(column)[0]
+            codes, labels = encode_labels(column)
+            notes += spelling_warnings(name, labels)
             kind, values = "categorical", np.where(codes < 0, np.nan, codes)
         if (huge := np.abs(values) > np.finfo(np.float32).max).any():
             raise ConfigError(
@@ -246,7 +247,7 @@ def _dataset(table: Table, n_train: int, roles: dict[str, str], dropped: set[str
             raise ConfigError(f"--test-file shares no class with {table.source}; spell them alike: {listed(labels)}")
         sizes = (f"{quoted(label)} ({size:,})" for label, size in zip(labels, np.bincount(values), strict=True))
         notes.append(f"{counted(len(labels), 'class')}: {listed(sizes, str)}.")
-        notes += class_warnings(values, labels, len(rows) - test_rows)
+        notes += class_warnings(values, labels, len(rows) - test_rows) + spelling_warnings(target, labels)
     else:
         values = np.asarray(as_numbers(y))
         notes += total_warnings(values)
@@ -292,5 +293,5 @@ def _open_all(
     roles, dropped = _roles(table, options)
     if options.test_file is None:
         return table, table.n_rows, roles, dropped
-    test = stack.enter_context(open_table(options.test_file, options))
+    test = stack.enter_context(open_table(options.test_file, options, like=table))
     return append_rows(table, test, dropped), table.n_rows, roles, dropped

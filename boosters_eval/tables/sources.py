@@ -43,7 +43,7 @@ from ..text import printable
 
 # %% ../../nbs/api/tables/sources.ipynb #96436edb
 def _as_text(column: Text | pd.Series) -> Text:
-    if isinstance(column, Text):
+    if isinstance(column, pa.Array):
         return column
     values = column.to_numpy() if column.dtype == np.float32 else column.astype(object)
     return trimmed(pa.array([cell_text(value) for value in values], pa.large_string()))
@@ -58,7 +58,10 @@ def _plain(column: pd.Series, name: str) -> Text | pd.Series:
         column = pd.Series(np.asarray(column))
     if isinstance(column.dtype, pd.ArrowDtype):
         column = pa.array(column).to_pandas()
-    column = column.infer_objects()
+    if column.dtype == np.float16:
+        return column.astype(np.float32)
+    if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+        column = column.infer_objects()
     if isinstance(column.dtype, pd.DatetimeTZDtype):
         return column.dt.tz_convert(None)
     if column.dtype.kind in "fiubmM":
@@ -100,7 +103,7 @@ def _parquet_table(file: Any, source: str) -> Table:
     with _reading(source):
         parquet = pq.ParquetFile(file, pre_buffer=False)
         schema, about = parquet.schema_arrow, parquet.metadata
-        index = (schema.pandas_metadata or {}).get("index_columns", [])
+        from_pandas = schema.pandas_metadata or {}
     check_shape(about.num_rows, len(schema), source)
     size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
     check_limit("bytes of unpacked parquet", size, source)
@@ -108,7 +111,7 @@ def _parquet_table(file: Any, source: str) -> Table:
     kept = [j for j, name in enumerate(stored) if not name.startswith("__index_level_")]
     if len(kept) < len(stored):
         notes.append("Dropped the pandas index, which has no name.")
-    kept.sort(key=lambda j: stored[j] not in index)
+    kept.sort(key=lambda j: stored[j] not in from_pandas.get("index_columns", []))
     names = tidy_names([stored[j] for j in kept], notes)
 
     def column(j: int) -> Text | pd.Series:
@@ -121,7 +124,9 @@ def _parquet_table(file: Any, source: str) -> Table:
             whole = pa.types.is_integer(values.type) and values.null_count
             return _plain(values.to_pandas(use_threads=False, integer_object_nulls=whole), names[j])
 
-    declared = frozenset(n for n, j in zip(names, kept, strict=True) if pa.types.is_dictionary(schema.field(j).type))
+    coded = {field.name for field in schema if pa.types.is_dictionary(field.type)}
+    coded |= {c.get("field_name") for c in from_pandas.get("columns", []) if c.get("pandas_type") == "categorical"}
+    declared = frozenset(name for name, j in zip(names, kept, strict=True) if stored[j] in coded)
     return Table(source, names, about.num_rows, column, lambda i: f"{source}, row {i + 1}", notes, None, declared)
 
 
@@ -166,8 +171,11 @@ def _noting_unused(table: Table, options: TableOptions, fields: Sequence[str]) -
 
 
 @contextmanager
-def open_table(source: StrPath | pd.DataFrame, options: TableOptions) -> Iterator[Table]:
-    """The table in a file or a frame, whose columns can be fetched while the block lasts."""
+def open_table(source: StrPath | pd.DataFrame, options: TableOptions, like: Table | None = None) -> Iterator[Table]:
+    """The table in a file or a frame, whose columns can be fetched while the block lasts.
+
+    It has no header if the table that it is `like` has none.
+    """
     of_text = ("separator", "encoding", "ragged")
     of_grids = (*of_text, "sheet", "header", "skip_rows")
     if isinstance(source, pd.DataFrame):
@@ -189,6 +197,8 @@ def open_table(source: StrPath | pd.DataFrame, options: TableOptions) -> Iterato
             make, unused = (sheet_grid, of_text) if data.startswith(b"PK\x03\x04") else (text_grid, ("sheet",))
             grid = make(data, name, options, notes)
             del data
+            if like and not like.header:
+                options = options.replace(header=False)
             table = _noting_unused(lay_out(grid, options, notes), options, unused)
         yield table
     finally:

@@ -23,7 +23,7 @@ from ..data import Array
 from ..errors import ConfigError
 from .cells import EXACT, Table, Text, counted, listed, matches, quoted
 from .dates import CLOCK, dates, durations
-from .numbers import Numerals, numerals
+from .numbers import Numerals, numerals, plain_numbers
 from .options import TableOptions
 
 Kind = Literal["categorical", "numeric"] | None
@@ -56,6 +56,10 @@ class _Levels:
     def share(self, which: Array) -> float:
         return float(self.sizes[which].sum() / max(self.sizes.sum(), 1))
 
+    def mostly(self, which: Array) -> bool:
+        """Whether `which` cells set the kind of the column: they fill nine rows in ten, or the rest are a few words."""
+        return self.share(which) >= 0.9 or bool(which.sum() >= 10 and (~which).sum() <= 3 and self.share(which) >= 0.1)
+
     def first(self, which: Array) -> str:
         row = int(np.append(which, False)[self.codes].argmax())
         return f"{self.place(row)}: {quoted(self.cells[self.codes[row]].as_py())} in column {quoted(self.name)}"
@@ -66,7 +70,10 @@ class _Levels:
     def text(self) -> pd.Series:
         cells = pc.replace_substring_regex(pc.replace_substring(self.cells, EXACT, ""), "\r\n?", "\n")
         if not pc.all(pc.string_is_ascii(cells)).as_py():
-            cells = pa.array([unicodedata.normalize("NFC", cell) for cell in cells.to_pylist()], pa.large_string())
+            cells = pa.array(
+                [unicodedata.normalize("NFC", cell).replace("\xa0", " ") for cell in cells.to_pylist()],
+                pa.large_string(),
+            )
         return pd.Series(cells.take(pa.array(self.codes, mask=self.codes < 0)).to_pandas())
 
 
@@ -83,7 +90,7 @@ class Conventions:
 
     def _samples(self) -> Iterator[Text]:
         for j in range(len(self.table.names)):
-            if isinstance(column := self.table.column(j), Text):
+            if isinstance(column := self.table.column(j), pa.Array):
                 cells = column[:: 1 + len(column) // 2000].unique()
                 yield cells.filter(~_among(cells, MISSING) & ~matches(cells, NO_NUMBER))
 
@@ -165,11 +172,9 @@ class ColumnReader(Conventions):
     def read(self, j: int, kind: Kind = None) -> pd.Series:
         """The values of column `j`, of this `kind` if the user said so."""
         column = self.table.column(j)
-        if isinstance(column, Text):
-            coded = column.dictionary_encode()
-            column = self._parse(
-                _Levels(self.table.names[j], coded.dictionary, coded.indices.to_numpy(), self.table.place), kind
-            )
+        if isinstance(column, pa.Array):
+            plain = None if kind == "categorical" or self.options.decimal == "," else plain_numbers(column)
+            column = self._parse(column, self.table.names[j], kind) if plain is None else plain
         if len(self.sentinels) and column.dtype.kind in "fiu":
             with np.errstate(over="ignore"):
                 hit = column.isin(self.sentinels.astype(np.float32) if column.dtype == np.float32 else self.sentinels)
@@ -177,7 +182,9 @@ class ColumnReader(Conventions):
             column = column.mask(hit)
         return column
 
-    def _parse(self, levels: _Levels, kind: Kind) -> pd.Series:
+    def _parse(self, cells: Text, name: str, kind: Kind) -> pd.Series:
+        coded = cells.dictionary_encode()
+        levels = _Levels(name, coded.dictionary, coded.indices.to_numpy(), self.table.place)
         marks = MISSING if self.options.missing is None else ("", *self.options.missing)
         blank = _among(levels.cells, (*MISSING, *marks)) | matches(levels.cells, NO_NUMBER)
         present = levels.without(blank)
@@ -187,7 +194,7 @@ class ColumnReader(Conventions):
                 values = self._typed(present, kind)
             if values is not None and values.nunique() < len(present.cells):
                 values = None
-        elif len(present.cells) or kind == "numeric":
+        else:
             values = self._typed(present, kind)
         if values is None:
             blank = _among(levels.cells, marks)
@@ -200,10 +207,10 @@ class ColumnReader(Conventions):
         return values
 
     def _typed(self, levels: _Levels, kind: Kind) -> pd.Series | None:
-        if kind == "numeric":
-            return _numbers(self, levels, kind)
         if not len(levels.cells):
             return None
+        if kind == "numeric" or matches(levels.cells, r"-?\d*[.,]?\d*").all():
+            return _numbers(self, levels, kind)
         if matches(levels.cells, "(?i)true|false").all():
             truth = levels.spread(matches(levels.cells, "(?i)true"))
             return truth if truth.dtype == bool else truth.astype("boolean")
@@ -224,8 +231,7 @@ def _numbers(reader: Conventions, levels: _Levels, kind: Kind) -> pd.Series | No
     read = numerals(levels.cells)
     either = read.fits["."] | read.fits[","]
     if kind != "numeric":
-        few_words = either.sum() >= 10 and (~either).sum() <= 3 and levels.share(either) >= 0.1
-        if levels.share(either) < 0.9 and not few_words:
+        if not levels.mostly(either):
             if levels.share(either) >= 0.5 and kind is None:
                 remark = "Warning: numbers and text are mixed, so they are categories (--numeric keeps the numbers), in"
                 reader.remarks[remark].append(levels.name)
@@ -259,7 +265,7 @@ def _numbers(reader: Conventions, levels: _Levels, kind: Kind) -> pd.Series | No
 
 def _dates(reader: Conventions, levels: _Levels) -> pd.Series | None:
     read = dates(levels.cells)
-    if levels.share(~np.isnat(read[True]) | ~np.isnat(read[False])) < 0.9:
+    if not levels.mostly(~np.isnat(read[True]) | ~np.isnat(read[False])):
         return None
     values = read[reader.day_first(levels, read)]
     if np.isnat(values).any():

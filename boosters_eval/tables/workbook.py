@@ -40,7 +40,9 @@ def _open(data: bytes, results: bool) -> Any:
 
 def _rows(data: bytes, sheet: Any, source: str) -> Iterator[tuple[int, list[str]]]:
     results: Iterator[Any] | None = None
+    n_cells = 0
     for number, row in enumerate(sheet.iter_rows(), 1):
+        check_limit("cells in a sheet", n_cells := n_cells + len(row), source, "save it as CSV")
         if number > 2**20:
             raise ConfigError(f"{source} is damaged: it has more rows than a sheet can hold")
         if results is None and any(cell.data_type == "f" for cell in row):

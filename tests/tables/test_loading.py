@@ -1,0 +1,247 @@
+"""From a table to a data set: roles, task, notes and warnings."""
+
+import tracemalloc
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import datasets
+
+from boosters_eval.data import make_dataset
+from boosters_eval.errors import ConfigError
+from boosters_eval.tables import TableOptions, load_table
+
+N = 120
+
+
+@pytest.fixture
+def frame():
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 9000, N), unit="h"),
+            "city": rng.choice(["Oslo", "Zürich", "Lima", None], N),
+            "shop": rng.integers(1, 15, N),
+            "price": np.where(rng.random(N) < 0.1, np.nan, rng.normal(size=N).round(1)),
+            "member": rng.random(N) < 0.5,
+            "revenue": rng.gamma(2, size=N).round(3),
+        }
+    )
+
+
+def load(source, **options):
+    return load_table(source, TableOptions(**options))
+
+
+def warned(source, **options):
+    return "\n".join(note for note in load(source, **options).notes if note.startswith("Warning: "))
+
+
+def test_it_agrees_with_the_plain_conversion_and_leaves_the_frame_alone(frame):
+    before = frame.copy()
+    data, plain = load(frame), make_dataset(frame.iloc[:, :-1], frame["revenue"], "regression")
+    np.testing.assert_array_equal(data.X, plain.X)
+    np.testing.assert_array_equal(data.y, frame["revenue"])
+    assert (data.feature_names, data.categorical) == (plain.feature_names, (1,))
+    pd.testing.assert_frame_equal(frame, before)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"target": "member"},
+        {"target": "city", "weight": "revenue", "group": "shop", "time": "day"},
+        {"categorical": ["shop", "price"]},
+    ],
+)
+def test_every_form_has_one_fingerprint(frame, tmp_path, options):
+    frame.to_csv(tmp_path / "a.csv")
+    frame.to_csv(tmp_path / "b.csv.gz", sep=";", decimal=",", na_rep="?", date_format="%d.%m.%Y %H:%M", index=False)
+    frame.to_excel(tmp_path / "c.xlsx", index=False, startrow=2, startcol=1)
+    frame.to_parquet(tmp_path / "d.parquet")
+    narrow = frame.astype({"city": "category", "price": "float32", "revenue": "float32", "shop": "float64"})
+    narrow.to_parquet(tmp_path / "e.parquet")
+    frames = [
+        frame,
+        narrow,
+        frame.astype(object),
+        frame.astype(str),
+        frame.convert_dtypes(),
+        frame.convert_dtypes(dtype_backend="pyarrow"),
+        frame.set_axis([7] * N),
+        frame.assign(day=frame["day"].dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")),
+        frame.assign(revenue=[Decimal(str(value)) for value in frame["revenue"]]),
+    ]
+    prints = [load(source, **options).fingerprint for source in (*frames, *sorted(tmp_path.iterdir()))]
+    assert prints == [prints[0]] * 14
+
+
+def test_declared_categories_stay_categories(frame, tmp_path):
+    declared = frame.astype({"shop": "category"})
+    declared.to_parquet(tmp_path / "a.parquet")
+    sources = (declared, tmp_path / "a.parquet")
+    assert {load(source).fingerprint for source in sources} == {load(frame, categorical="shop").fingerprint}
+
+
+def test_dates_far_from_now(frame):
+    data = load(frame.assign(day=["9999-12-31", "1500-01-01"] * (N // 2)))
+    assert data.X[:2, 0].tolist() == np.array(["9999-12-31", "1500-01-01"], "datetime64[D]").astype(int).tolist()
+
+
+def test_the_notes_say_what_was_understood(frame, tmp_path):
+    frame.loc[:2, "revenue"] = np.nan
+    frame.assign(void=np.nan).iloc[:, [0, 6, 1, 2, 3, 4, 5]].to_csv(tmp_path / "sales.csv", index=False)
+    data = load(tmp_path / "sales.csv", drop=["day"])
+    said = "\n".join(data.notes)
+    gaps = frame[3:].isna().sum()
+    for part in (
+        "117 rows and 4 features",
+        "separated by commas",
+        "Target: 'revenue', the last column",
+        "Task: regression",
+        "1 categorical feature: 'city'",
+        f"{gaps.sum()} missing values: 'city' ({gaps['city']})",
+        "Dropped 3 rows without a target",
+        "Dropped as asked: 'day'",
+        "Dropped for having no values: 'void'",
+    ):
+        assert part in said
+    assert str(tmp_path) not in said and "Warning" not in said
+    assert data.fingerprint == load(frame[3:].drop(columns="day")).fingerprint and data.X.flags.c_contiguous
+
+
+@pytest.mark.parametrize(
+    ("cycle", "options", "task", "classes"),
+    [
+        ([0.0, 1.0], {}, "binary", ("0", "1")),
+        ([True, False, None], {}, "binary", ("False", "True")),
+        (["b", "a", "c"], {}, "multiclass", ("a", "b", "c")),
+        ([8, 9, 10, None], {}, "multiclass", ("8", "9", "10")),
+        ([8, 9, 10], {"task": "poisson"}, "poisson", ()),
+        ([100, 250, 900], {}, "regression", ()),
+        ([0.5, 1.5, 2.5], {}, "regression", ()),
+        ([0.5, 1.5, 2.5], {"task": "multiclass"}, "multiclass", ("0.5", "1.5", "2.5")),
+        (["1"] * 10 + ["2", "other"], {"task": "multiclass"}, "multiclass", ("1", "2", "other")),
+        (range(40), {}, "regression", ()),
+        (range(40), {"quantiles": (0.1, 0.9)}, "quantile", ()),
+    ],
+)
+def test_task(frame, cycle, options, task, classes):
+    data = load(frame.assign(revenue=list(cycle) * (N // len(cycle))), **options)
+    assert (data.task, data.classes, data.quantiles) == (task, classes, options.get("quantiles", (0.5,)))
+
+
+def test_names_and_positions(frame):
+    assert len({load(frame, target=target).fingerprint for target in ("shop", "SHOP", 2, "2", -4, "-4")}) == 1
+    assert "2" not in load(frame.rename(columns={"member": 2}), target="2").feature_names
+    assert load(frame, weight="revenue").task == "binary"  # The last column without another role.
+
+
+def test_roles_are_not_features(frame):
+    data = load(frame.set_index("day"), target="member", weight="revenue", group="shop", time="day")
+    assert data.feature_names == ("city", "price")
+    np.testing.assert_array_equal(data.weights, frame["revenue"])
+    np.testing.assert_array_equal(data.groups, frame["shop"].rank(method="dense") - 1)
+    np.testing.assert_allclose(data.time, (frame["day"] - pd.Timestamp("1970")) / pd.Timedelta(days=1))
+
+
+@pytest.mark.parametrize(
+    ("changes", "options", "message"),
+    [
+        ({}, {"target": "revenu"}, "did you mean 'revenue'"),
+        ({}, {"target": 6}, "positions run from 0 to 5"),
+        ({}, {"drop": ["cty"]}, "--drop: unknown column 'cty'"),
+        ({"revenue": 3}, {}, "only one value"),
+        ({"revenue": np.nan}, {}, "has no values"),
+        ({"revenue": [np.inf, *range(N - 1)]}, {}, "index 0: the target 'revenue' is infinite"),
+        ({"price": [*range(N - 1), 1e39]}, {}, "index 119: 1e.39 in column 'price'"),
+        ({"revenue": [f"c{i}" for i in range(N)]}, {}, "another class in every row"),
+        ({}, {"target": "city", "task": "regression"}, "holds text"),
+        ({}, {"target": "city", "task": "binary"}, "3 classes"),
+        ({}, {"task": "regression", "quantiles": 0.5}, "--quantiles needs"),
+        ({}, {"target": "shop", "drop": 2}, "both --drop and --target"),
+        ({}, {"categorical": 2, "numeric": "shop"}, "both --categorical and --numeric"),
+        ({}, {"drop": [0, 1, 2, 3, 4]}, "at least one feature"),
+        ({}, {"group": "city"}, "the group 'city' is missing"),
+        ({"city": "x"}, {"time": "city"}, "not a number or a date"),
+        ({"shop": -1}, {"weight": "shop"}, "is negative"),
+        ({}, {"separator": "ab"}, "one ASCII character"),
+        ({}, {"encoding": "klingon"}, "unknown encoding"),
+        ({}, {"quantiles": (0.9, 0.1)}, "must increase"),
+    ],
+)
+def test_refusals(frame, changes, options, message):
+    with pytest.raises(ConfigError, match=message):
+        load(frame.assign(**changes), **options)
+
+
+def test_too_many_classes():
+    with pytest.raises(ConfigError, match="limit of 1,000 classes"):
+        load(pd.DataFrame({"x": 1, "y": [f"c{i}" for i in range(1001)] * 2}))
+
+
+@pytest.mark.parametrize("write", ["to_csv", "to_parquet", "to_excel"])
+def test_a_test_file_is_matched_by_name(frame, tmp_path, write):
+    frame.loc[[5, 110], "revenue"] = np.nan
+    frame[:100].assign(id=1).to_csv(tmp_path / "train.csv", index=False)
+    getattr(frame[100:].iloc[:, ::-1].assign(more=1), write)(path := tmp_path / "test.xlsx", index=False)
+    data = load(tmp_path / "train.csv", test_file=path, drop="id")
+    np.testing.assert_array_equal(data.X, load(frame).X)
+    assert data.test_rows == 19 and "only the test file has them: 'more'" in "\n".join(data.notes)
+    with pytest.raises(ConfigError, match="lacks 'id'"):
+        load(tmp_path / "train.csv", test_file=path, target="revenue")
+
+
+def test_a_test_file_shares_the_reading_of_each_column(tmp_path):
+    train, test = tmp_path / "train.csv", tmp_path / "test.csv"
+    train.write_text("size;code;y\n0,5;A;no\n2;7;yes\n3;B;no\n")
+    test.write_text("size;code;y\n1.250;7;yes\n")
+    assert load(train, test_file=test).X[[1, 3]].tolist() == [[2, 0], [1250, 0]]
+    test.write_text("size;code;y\n1;7;yes.\n")
+    with pytest.raises(ConfigError, match="shares no class"):
+        load(train, test_file=test)
+
+
+def test_a_test_file_has_a_header_if_the_training_file_has(tmp_path):
+    train, test = tmp_path / "train.csv", tmp_path / "test.csv"
+    train.write_text("red,yes\nblue,no\nred,no\nblue,yes\n")
+    test.write_text("red,yes\nblue,no\n")
+    assert load(train, test_file=test).test_rows == 2
+
+
+def test_warnings(frame):
+    rng, y = np.random.default_rng(1), frame["revenue"]
+    ids = {"row": rng.permutation(N), "name": [f"n{i}" for i in range(N)], "userId": rng.integers(0, 10**6, N)}
+    assert "'row', 'name', 'userId' looks like an identifier" in warned(frame.assign(**ids), target="revenue")
+    assert "'tax' gives the target away" in warned(frame.assign(tax=-np.log(y)), target="revenue")
+    leaks = frame.assign(copy=frame["member"].map({True: "a", False: "b"}), gap=y.where(frame["member"]))
+    assert "'copy', 'gap' gives the target away" in warned(leaks, target="member")
+    assert "'stamp' has values that float32" in warned(frame.assign(stamp=1.7e9 + y), target="member")
+    assert "class 'Rome' (2 rows)" in warned(frame.assign(city=["Rome"] * 2 + list(frame["city"][2:])), target="city")
+    assert "'OSLO', 'Oslo' are spelled" in warned(frame.assign(city=["OSLO", *frame["city"][1:]]))
+    assert "'Yes', 'yes' are spelled" in warned(frame.assign(revenue=["yes", "Yes", "no"] * (N // 3)))
+    assert "sum of all the others" in warned(frame.assign(revenue=[*y[1:], y[1:].sum()]))
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "diabetes", "digits"])
+def test_sound_data_draws_no_warning(name):
+    assert not warned(getattr(datasets, f"load_{name}")(as_frame=True).frame)
+
+
+def test_a_rare_class_makes_no_leak():
+    rng = np.random.default_rng(0)
+    assert not warned(pd.DataFrame({"x": rng.normal(size=20_000), "y": np.arange(20_000) < 25}))
+
+
+def test_the_matrix_is_not_copied(tmp_path):
+    matrix = np.random.default_rng(0).random((100_000, 50), dtype=np.float32)
+    pd.DataFrame(matrix).rename(columns=str).to_parquet(tmp_path / "large.parquet", use_dictionary=False)
+    load(pd.DataFrame(matrix[:30]))
+    tracemalloc.start()
+    data = load(tmp_path / "large.parquet")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_array_equal(data.X, matrix[:, :-1])
+    assert peak < 1.5 * matrix.nbytes

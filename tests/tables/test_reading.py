@@ -1,0 +1,399 @@
+"""Files as people save them give the right values, or an error that names the cause."""
+
+import csv
+import gzip
+import io
+import subprocess
+import sys
+import zipfile
+from datetime import datetime, time, timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from boosters_eval.errors import BoostersEvalWarning, ConfigError
+from boosters_eval.tables import TableOptions, load_table, read_table
+from boosters_eval.tables.cells import LIMITS
+
+CLEAN = "city,price,units\nZürich,1234.5,3\nOslo,-2.25,10\nZürich,,7\nSão Paulo,8,12\n"
+TABLE = {"city": ["Zürich", "Oslo", "Zürich", "São Paulo"], "price": [1234.5, -2.25, None, 8], "units": [3, 10, 7, 12]}
+HEADER, BODY = CLEAN.split("\n", 1)
+
+
+def values(frame):
+    return {name: [None if pd.isna(value) else value for value in column] for name, column in frame.items()}
+
+
+def notes(frame):
+    return "\n".join(frame.attrs["notes"])
+
+
+def workbook(**sheets):
+    book = Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("files") / "table.dat"
+
+    def read(content, **options):
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, **options)
+
+    return read
+
+
+@pytest.fixture
+def column(read):
+    def column(cells, separator="\t", **options):
+        rows = [("n", "x"), *enumerate(cells)]
+        csv.writer(text := io.StringIO(), delimiter=separator).writerows(rows)
+        return values(read(text.getvalue(), **options))["x"]
+
+    return column
+
+
+FORMS = {
+    "clean": CLEAN,
+    "gzip": gzip.compress(CLEAN.encode()),
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")},
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "doubled cr": CLEAN.replace("\n", "\r\r\n"),
+    "end of file mark": CLEAN + "\x1a",
+    "decomposed": CLEAN.replace("ü", "u\u0308", 1),
+    "no-break space": CLEAN.replace(" ", "\xa0"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "german": CLEAN.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
+    "french": CLEAN.replace(",", ";").replace(".", ",").replace("1234", "1\u202f234"),
+    "thousands": CLEAN.replace("1234.5", '"1,234.5"'),
+    "padded": CLEAN.replace(",", "  ,  ").replace("Oslo", ' "Oslo"'),
+    "aligned": 'city    price units\nZürich 1234.5  3\n Oslo  -2.25 10 \nZürich  NA\t7\n"São Paulo" 8 12\n',
+    "from R": '"city" "price" "units"\n"1" Zürich 1234.5 3\n"2" Oslo -2.25 10\n"3" Zürich NA 7\n"4" "São Paulo" 8 12\n',
+    "from numpy": '# city price units\nZürich 1234.5 3\nOslo -2.25 10\nZürich nan 7\n"São Paulo" 8 12\n',
+    "from pandas": pd.DataFrame(TABLE, index=[4, 0, 9, 2]).to_csv(),
+    "question mark": CLEAN.replace(",,", ", ?,"),
+    "dash": CLEAN.replace(",,", ",-,"),
+    "title": "Sales\n" + CLEAN,
+    "title with comma": "Sales, 2024\n\n" + CLEAN,
+    "title with commas": "Sales, by city, 2024\n\n" + CLEAN,
+    "title with quote": '"Sales" by 5" screen\n' + CLEAN,
+    "padded title": "Sales,,\n,,\n" + CLEAN,
+    "details": "Exported,2024-01-01,\nRows,4,\n" + CLEAN,
+    "comments": "# one, two, three\n# four\n" + CLEAN,
+    "comment between rows": CLEAN.replace("\nOslo", "\n# checked\nOslo"),
+    "many comments": "# note\n" * 40 + CLEAN,
+    "groups": "Where,Amounts,\n" + CLEAN,
+    "units": f"{HEADER}\n,EUR,pieces\n{BODY}",
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "blank rows": "\n" + CLEAN.replace("\nOslo", "\n\n  \n,,\nOslo") + ",,\n\n",
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "trailing separator in rows": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "trailing separator in header": HEADER + ",\n" + BODY,
+    "joined files": CLEAN.replace("\nOslo", f"\n\ufeff{HEADER}\nOslo"),
+    "total": CLEAN + "Total,1240.25,32\n\nSource: the till\n",
+    "markdown": "".join(f"| {line.replace(',', ' | ')} |\n" for line in f"{HEADER}\n---,--:,:-:\n{BODY}".splitlines()),
+    "xlsx": workbook(
+        Cover=[["Hello"]], Data=[[], [None, "Sales"], [None, *TABLE], *zip([None] * 4, *TABLE.values(), strict=True)]
+    ),
+    "parquet": pd.DataFrame(TABLE, index=[4, 0, 9, 2]).to_parquet(),
+    "parquet with a named index": pd.DataFrame(TABLE).set_index("city").to_parquet(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_table(read, form):
+    frame = read(FORMS[form])
+    assert list(frame) == list(TABLE) and values(frame) == TABLE
+    assert [dtype.kind for dtype in frame.dtypes] == ["O", "f", "i"]
+
+
+def test_what_is_skipped_is_quoted(read):
+    said = notes(read("Sales\n" + FORMS["units"] + "Total,1240.25,32\n"))
+    assert all(part in said for part in ("line 1 'Sales'", "line 3 'EUR,pieces'", "line 8 'Total,1240.25,32'"))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", ["Москва", "Новосибирск", "Казань"]),
+        ("cp932", ["東京都", "おおさか", "ヨコハマ"]),
+        ("cp1252", ["Größe", "€", "Süß"]),
+    ],
+)
+def test_windows_code_pages(read, encoding, words):
+    frame = read(("a,b\n" + "".join(f"{word},1\n" for word in words * 5)).encode(encoding))
+    assert list(frame["a"]) == words * 5 and "assumed; --encoding" in notes(frame)
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "n_rows"),
+    [
+        (BODY, None, 4),
+        ("Sales\n\n" + BODY, None, 4),
+        ("1,5;2,5\n3,5;4,5\n", None, 2),
+        ("?,?,3\n1,2,3\n4,5,6\n", None, 3),
+        ("#fff,1,2\n#000,3,4\n#fff,5,6\n", None, 3),
+        ("red,yes\nblue,no\nred,no\nblue,yes\n", None, 4),
+        ("1,2,a|b\n3,4,c|d\n5,6,a|b\n", None, 3),
+        ("colour,sold\nred,yes\nblue,no\nred,no\n", ["colour", "sold"], 3),
+        ("land,2020,2021\nPeru,5,6\nChad,7,8\n", ["land", "2020", "2021"], 2),
+        ("0,1,2\n0.5,1.5,1\n0.25,2.5,0\n", ["0", "1", "2"], 2),
+        ("0,1,2\n0,1,1\n2,1,0\n1,0,2\n", None, 4),
+        ('a,a,," b\n c "\n1,2,3,4\n', ["a", "a_2", "column_2", "b c"], 1),
+        ("# of rooms,price\n1,2\n3,4\n", ["# of rooms", "price"], 2),
+        ("PAR1,PAR2\n1,2\n", ["PAR1", "PAR2"], 1),
+        ("size, m;price, €\n1,5;2,5\n3,5;4,5\n", ["size, m", "price, €"], 2),
+        ("tags,n\na;b;c,1\nd;e;f,2\n", ["tags", "n"], 2),
+        ("kind,n\ntotal,1\npartial,2\ntotal,3\n", ["kind", "n"], 3),
+        ("x\n1\n2\n", ["x"], 2),
+        ("full name\nAl Bo\nCy Do\n", ["full name"], 2),
+    ],
+)
+def test_header(read, text, names, n_rows):
+    frame = read(text, separator="," if text.startswith("full") else None)
+    assert list(frame) == (names or [f"column_{j}" for j in range(frame.shape[1])]) and len(frame) == n_rows
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234.5", "12", "1,23,456"], [1234.5, 12, 123456]),
+        (["1.234,5", "1.000"], [1234.5, 1000]),
+        (["1.234.567", "1.000"], [1234567, 1000]),
+        (["0,125", "1,250"], [0.125, 1.25]),
+        (["1'234.5", "1 000"], [1234.5, 1000]),
+        (["(5.5)", "5.5-", "−5.5", "+5.5", "５.５"], [-5.5, -5.5, -5.5, 5.5, 5.5]),
+        (["1e3", "1,5E-2", ",5"], [1000, 0.015, 0.5]),
+        (["$5", "-$1,200.50", "$(3)", "0", "$ -"], [5, -1200.5, -3, 0, None]),
+        (["7.1%", "100 %", "NA"], [0.071, 1, None]),
+        (["12 kg", "3.5 kg"], [12, 3.5]),
+        (["'1.5'", "'2"], [1.5, 2]),
+        (["9007199254740993", "1"], [9007199254740993, 1]),
+        (["1", "None", "#DIV/0!", "."], [1, None, None, None]),
+        (["Mild", "None", "NA", "-"], ["Mild", "None", None, "-"]),
+        (["01234", "98765"], ["01234", "98765"]),
+        (["1.2.10", "1.2.11"], ["1.2.10", "1.2.11"]),
+        (["TRUE", "false", ""], [True, False, None]),
+        (["31/01/2024", "01/02/2024"], [datetime(2024, 1, 31), datetime(2024, 2, 1)]),
+        (["1/31/24 1:05 PM", "1/2/24"], [datetime(2024, 1, 31, 13, 5), datetime(2024, 1, 2)]),
+        (["01.02.2024", "2024/02/01", "1 Feb 2024", "Thu, February 1st, 2024", "2024-02"], [datetime(2024, 2, 1)] * 5),
+        (["2024-03-31T03:00+02:00", "2024-03-31 01:00Z", "2024-03-30 19:30:00 -0530"], [datetime(2024, 3, 31, 1)] * 3),
+        (["9999-12-31", "?"], [datetime(9999, 12, 31), None]),
+        (["6:30", "18:00:30"], [timedelta(hours=6.5), timedelta(hours=18, seconds=30)]),
+    ],
+)
+def test_values(column, cells, expected):
+    assert column(cells) == expected
+
+
+NUMBERS = [str(n) for n in range(12)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message", "option", "last"),
+    [
+        (["12", "1,234"], r"line 3: '1,234' in column 'x' .* --decimal", {"decimal": ","}, 1.234),
+        (["12", "1.234"], r"line 3: '1.234' .* --decimal", {"decimal": ","}, 1234),
+        (["1.5", "2.5", "3,5"], r"line 4: '3,5' .* decimal mark", {"categorical": ["x"]}, "3,5"),
+        (["01/02/2024"], r"line 2: '01/02/2024' .* --day-first", {"day_first": False}, datetime(2024, 1, 2)),
+        (["13/02/2024", "14/02/2024", "02/15/2024"], r"line 4: '02/15/2024'", {"missing": ["02/15/2024"]}, None),
+        ([f"2024-01-1{n}" for n in range(10)] + ["soon"] * 5, "line 12: 'soon'", {"missing": "soon"}, None),
+        ([*NUMBERS, "oops"], r"line 14: 'oops' .* --missing", {"missing": "oops"}, None),
+        ([*NUMBERS, "5k"], r"line 14: '5k' .* --numeric", {"numeric": [1]}, None),
+        ([*NUMBERS, *["absent"] * 30], r"line 14: 'absent' .* --categorical", {"categorical": "x"}, "absent"),
+    ],
+)
+def test_an_ambiguous_column_names_the_flag_that_settles_it(column, cells, message, option, last):
+    with pytest.raises(ConfigError, match=message):
+        column(cells, ";")
+    assert column(cells, ";", **option)[-1] == last
+
+
+def test_the_expected_reading_is_taken_and_said(read):
+    frame = read('a,b\n1.234,"1,234"\n2.345,12\n')
+    assert values(frame) == {"a": [1.234, 2.345], "b": [1234, 12]} and notes(frame).count("Assumed") == 2
+
+
+def test_other_columns_settle_an_ambiguous_one(read):
+    frame = read("a;b;c;d\n1.234;0,5;01/02/2024;13/02/2024\n")
+    assert (frame["a"][0], frame["c"][0]) == (1234, datetime(2024, 2, 1))
+
+
+@pytest.mark.parametrize("cells", [["12 kg", "300 g"], ["$5", "€5"], ["1", "2", "more"]])
+def test_mixed_units_or_words_make_categories(column, cells):
+    with pytest.warns(BoostersEvalWarning, match="numbers and text are mixed"):
+        assert column(cells) == cells
+
+
+def test_namibia(column):
+    with pytest.warns(BoostersEvalWarning, match="--missing NA"):
+        assert column(["DE", "NA", "?"]) == ["DE", "NA", None]
+    assert column(["DE", "NA"], missing="NA") == ["DE", None]
+    assert column(["Europe", "NA", ""], missing=[]) == ["Europe", "NA", None]
+    assert column(["YES", "NO", "NA"]) == ["YES", "NO", None]
+
+
+def test_a_number_as_the_mark_of_missing(column, read):
+    assert column(["-999.0", "-999", "NA", "1.5"], missing=-999) == [None, None, None, 1.5]
+    stored = pd.DataFrame({"x": np.float32([-99.9, 1])}).to_parquet()
+    assert values(read(stored, missing=-99.9)) == {"x": [None, 1]}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("\ufeff \n,,\n", "is empty"),
+        (gzip.compress(b""), "is empty"),
+        (workbook(Data=[]), "is empty"),
+        (pd.DataFrame({"a": []}).to_parquet(), "is empty"),
+        (HEADER, "header but no rows"),
+        (CLEAN + "Rome,Italy,1,2\n", "line 6: .* 4 cells where 3 .* quotes"),
+        (CLEAN + "Rome,1,5,\n", "line 6: .* 4 cells where 3"),
+        (CLEAN + "Rome,1", "line 6: .* 2 cells where 3 .* --ragged"),
+        ("a,b\n1,5,2,5\n3,5,4,5\n5,5,6,5\n", "line 2: .* 4 cells where 2"),
+        ("a,b\n1,2,5\n2,4,5\n3,6,5\n", "line 2: .* 3 cells where 2"),
+        ("a,b,c\n1,2\n3,4\n", "line 2: .* 2 cells where 3"),
+        ("1,2\n3,4,5\n6,7,8\n9,1,2\n", "line 1: .* 2 cells where 3"),
+        ('a,b,c\n1,"5 inch,2\n3,"7 inch,4\n', "line 2: .* quote"),
+        ('a,b\n1,2\n3,"cut sho', "line 3: .* quote"),
+        ("about 25,red,7,3\n30,red,2,4\n41,blue,5,1\n", "line 1: .* --header or --no-header"),
+        ("a,b,c,y\nx,x,x,no\n" + "1,2,3,no\n" * 12, "line 2: 'x' in column 'a'"),
+        ("0.5,oops,1.5\n1.5,2,3\n2.5,3,4\n", "line 1: .* --header or --no-header"),
+        (CLEAN.encode() + b"\xff,1,2\n", "line 6: .* --encoding"),
+        (gzip.compress(CLEAN.encode())[:-9], "damaged"),
+        (FORMS["parquet"][:-20], "damaged"),
+        (FORMS["xlsx"][:-50], "damaged"),
+        (workbook(Data=[["a", "b"], [1, "=A2"]]), "B2 has no saved result"),
+        (pd.DataFrame({"a": [[1], [2]]}).to_parquet(), "'a' holds more than one value .* --drop"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), "xls"),
+        (np.random.default_rng(0).bytes(5000), "not text"),
+        ('[{"a": 1, "b": 2}]', "JSON"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
+)
+def test_refusals(read, content, message):
+    with pytest.raises(ConfigError, match=message):
+        read(content)
+
+
+def test_paths_that_are_no_file(tmp_path):
+    for path in (tmp_path, tmp_path / "absent.csv"):
+        with pytest.raises(ConfigError, match="cannot read"):
+            read_table(path)
+
+
+def test_flags_override_guesses(read):
+    assert list(read("1,2\n3,4\n", header=True)) == ["1", "2"]
+    assert values(read("a,b\nx,y\n", header=False)) == {"column_0": ["a", "x"], "column_1": ["b", "y"]}
+    assert values(read('"junk\n' + CLEAN.replace(",", ":"), separator=":", skip_rows=1)) == TABLE
+    assert values(read(CLEAN.encode("mac-roman"), encoding="mac-roman")) == TABLE
+    assert values(read("a,b,c\n1,2\n3,4,5,\n6,7\n", ragged=True)) == {
+        "a": [1, 3, 6],
+        "b": [2, 4, 7],
+        "c": [None, 5, None],
+    }
+    assert list(read("a,b\n007,1\n", numeric=["a"], drop=[-1])["a"]) == [7]
+    with pytest.warns(BoostersEvalWarning, match="--separator cannot apply"):
+        read(FORMS["parquet"], separator=";")
+
+
+def test_sheets(read):
+    book = workbook(First=[["a", "b"], [1, 2]], Second=[["c", "d"], [3, 4]])
+    assert list(read(book)) == ["a", "b"] and "not 'Second' (--sheet" in notes(read(book))
+    assert list(read(book, sheet="Second")) == list(read(book, sheet=1)) == ["c", "d"]
+    with pytest.raises(ConfigError, match="did you mean 'Second'"):
+        read(book, sheet="Secnd")
+
+
+def test_stored_numbers_need_no_decimal_mark(read):
+    frame = read(workbook(Data=[["a", "b", "c"], [1.234, time(6, 30), 0.5], ["2,5", time(7), "$0,12"]]), decimal=",")
+    assert values(frame) == {"a": [1.234, 2.5], "b": [timedelta(hours=6.5), timedelta(hours=7)], "c": [0.5, 0.12]}
+
+
+def test_a_unit_on_some_cells_of_a_sheet_is_not_left_off(read):
+    with pytest.raises(ConfigError, match="row 14: '5k'"):
+        read(workbook(Data=[["a", "b"], *([1, n + 0.5] for n in range(12)), [1, "5k"]]))
+
+
+def test_formulas_give_their_saved_results(read):
+    source = zipfile.ZipFile(io.BytesIO(workbook(Data=[["a", "b"], [1, 2], [], [3, "=A4"], [5, 6]])))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as saved:
+        for name in source.namelist():
+            saved.writestr(name, source.read(name).replace(b"<v />", b"<v>3</v>").replace(b"<v></v>", b"<v>3</v>"))
+    assert values(read(file.getvalue())) == {"a": [1, 3, 5], "b": [2, 3, 6]}
+
+
+@pytest.mark.parametrize(
+    ("limit", "form"),
+    [
+        *((limit, form) for limit in ("rows", "columns", "cells") for form in ("clean", "xlsx", "parquet")),
+        ("characters in a line", "clean"),
+        ("bytes of text", "clean"),
+        ("cells in a sheet", "xlsx"),
+        ("bytes of unpacked workbook", "xlsx"),
+        ("bytes of unpacked parquet", "parquet"),
+    ],
+)
+def test_limits(read, monkeypatch, limit, form):
+    monkeypatch.setitem(LIMITS, limit, 2)
+    with pytest.raises(ConfigError, match=f"limit of 2 {limit}"):
+        read(FORMS[form])
+
+
+def test_gzip_is_limited_by_what_it_unpacks_to(read, monkeypatch):
+    monkeypatch.setitem(LIMITS, "bytes of text", 100_000)
+    with pytest.raises(ConfigError, match="unpacked, exceeds"):
+        read(gzip.compress(b"1,2\n" * 10_000) * 3)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@given(
+    rows=st.lists(
+        st.tuples(
+            st.floats(allow_nan=False, allow_infinity=False),
+            st.text('xé ,;|\t"\n', max_size=6),
+            st.integers(-(2**40), 2**40),
+        ),
+        min_size=2,
+        max_size=8,
+    ),
+    style=st.sampled_from([(",", "."), (",", ","), (";", ","), (";", "."), ("\t", ","), ("|", ".")]),
+)
+def test_what_pandas_writes_is_read_back(read, rows, style):
+    frame = pd.DataFrame([(0.5, "x", 1), *rows], columns=["a", "b", "c"]).assign(b=lambda f: "x" + f["b"] + "x")
+    assert values(read(frame.to_csv(sep=style[0], decimal=style[1], index=False))) == values(frame)
+
+
+@pytest.mark.filterwarnings("ignore::boosters_eval.errors.BoostersEvalWarning")
+@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@given(
+    st.lists(st.sampled_from([*'a01,,;.\n\n\n" -#%$/:\t', "NA", "1e999", "Total", "2024-01-31", "---"]), max_size=30)
+)
+def test_any_text_gives_a_data_set_or_a_config_error(tmp_path_factory, pieces):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_text("".join(pieces))
+    try:
+        data = load_table(path, TableOptions())
+    except ConfigError as error:
+        assert "any.csv" in str(error) or "--" in str(error)
+    else:
+        assert len(data) >= 2 and np.isfinite(data.y).all()
+
+
+def test_the_options_import_without_pandas():
+    code = "import sys; from boosters_eval.tables import TableOptions; sys.exit('pandas' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
