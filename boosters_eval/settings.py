@@ -72,7 +72,7 @@ def load_settings(start: Path | None = None) -> Settings:
         tolerance = float(values["tolerance"])
     except ValueError:
         tolerance = math.nan
-    if not 0 <= tolerance < math.inf:
+    if not 0 <= tolerance <= 1:
         raise invalid("tolerance", "a fraction such as 0.02")
     offline = configparser.ConfigParser.BOOLEAN_STATES.get(values["offline"].lower())
     if offline is None:

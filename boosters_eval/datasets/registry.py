@@ -87,14 +87,17 @@ class DataFile(TableOptions):
         return DatasetInfo(partial(load_table, self.path, options), self.task, design=self.design, name=name)
 
     def moved(self, old: Path, new: Path) -> "DataFile":
-        """The same file, with paths that were relative to the folder `old` made relative to `new`."""
-        paths = {key: getattr(self, key) for key in ("path", "test_file") if getattr(self, key)}
-        return self.replace(
-            **{
-                key: Path(os.path.relpath(old.resolve() / Path(path).expanduser(), new.resolve())).as_posix()
-                for key, path in paths.items()
-            }
-        )
+        """The same file, with paths that were relative to the folder `old` made relative to `new`.
+
+        An absolute path stays so, unless it lies in `new` or in the working directory, which travel with a clone.
+        """
+
+        def move(path: Path) -> str:
+            stays = path.is_absolute() and not any(path.is_relative_to(home.resolve()) for home in (new, Path()))
+            return (path if stays else Path(os.path.relpath(old.resolve() / path, new.resolve()))).as_posix()
+
+        paths = {key: getattr(self, key) for key in ("path", "test_file")}
+        return self.replace(**{key: move(Path(path).expanduser()) for key, path in paths.items() if path})
 
 # %% ../../nbs/api/datasets/registry.ipynb #14225611
 def _synthetic(task: Task, rows: int, features: int, classes: int) -> DatasetInfo:

@@ -1,0 +1,58 @@
+# Needs only Python and make: uv is fetched into .tools/ if it is missing, and installs the rest into .venv/.
+PYTHON ?= python3
+UV ?= $(or $(shell command -v uv),.tools/bin/uv)
+RUN = $(UV) run --no-sync
+SUITE ?= quick
+
+# boosters has wheels for few platforms. Elsewhere the gate checks the other libraries, and says what it left out.
+GATED = $(shell $(RUN) python -c "import importlib.util as u; u.find_spec('boosters') or print('-p libraries xgboost,lightgbm')")
+
+.PHONY: report test lint test-notebooks test-python gate format baselines docs lab setup
+
+report: setup  ## run a suite, by default quick, and write reports/SUITE.md and .html
+	$(RUN) papermill nbs/report.ipynb -p suite $(SUITE)
+
+test: lint test-notebooks gate test-python  ## everything that CI runs
+test lint test-notebooks gate test-python: export BOOSTERS_EVAL_OFFLINE = 1
+
+lint: setup
+	$(RUN) ruff check nbs boosters_eval tests tools
+	$(RUN) ruff format --check --quiet nbs tests tools
+	$(RUN) mypy
+	$(RUN) lint-imports
+	$(RUN) python tools/check_export.py
+
+test-notebooks: setup
+	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
+	BOOSTERS_EVAL_CACHE=$$cache OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(RUN) nbdev_test
+
+gate: setup
+	$(RUN) papermill nbs/check.ipynb --no-progress-bar -p baseline baselines/quick.json $(GATED)
+
+test-python: setup
+	UV=$(abspath $(UV)) $(RUN) pytest -n auto --maxprocesses 4 --dist worksteal
+
+format: setup  ## format and clean the notebooks, and export them
+	$(RUN) ruff check --quiet --select I --fix nbs tests tools
+	$(RUN) ruff format --quiet nbs tests tools
+	$(RUN) nbdev-clean
+	find boosters_eval -name '*.py' -delete
+	$(RUN) nbdev-export
+
+baselines: setup  ## record the committed baselines again
+	$(RUN) boosters-eval baseline record --suite minimal --output baselines/minimal.json
+	$(RUN) boosters-eval baseline record --suite quick --output baselines/quick.json
+
+docs: setup  ## build the nbdev site into _docs/; without Quarto, nbdev would install it with sudo, unasked
+	@command -v quarto >/dev/null || { echo "The site needs Quarto: https://quarto.org/docs/get-started/"; exit 1; }
+	$(RUN) nbdev-docs
+
+lab: setup  ## open the notebooks
+	$(RUN) jupyter lab nbs
+
+setup: $(UV)
+	$(UV) sync --quiet --locked --extra dev
+
+.tools/bin/uv:
+	$(PYTHON) -m venv .tools
+	.tools/bin/python -m pip install --quiet uv
