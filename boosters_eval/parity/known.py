@@ -37,8 +37,8 @@ _ALWAYS = (
     Known(
         "catboost",
         "fits the others' model for squared error only",
-        {"binary": 0.25, "weights_binary": 0.35, "poisson": 0.91, "early_stopping_poisson": 0.83}
-        | {"multiclass": 0.36, "leafwise_multiclass": 0.53, "l2_multiclass_stumps": 0.14},
+        {"binary": 0.25, "weights_binary": 0.35, "poisson": 0.9, "early_stopping_poisson": 0.83}
+        | {"multiclass": 0.4, "leafwise_multiclass": 0.53, "l2_multiclass_stumps": 0.14},
     ),
     Known("catboost", "counts NaN as the smallest value, where the others learn its side", {"missing": 1.3}),
     Known(

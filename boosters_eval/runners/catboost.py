@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ..config import BenchmarkConfig, Task
+from ..config import BenchmarkConfig, ParamsMode, Task
 from ..data import Array
 from ..errors import unknown
 from .base import Validation, thread_count
@@ -53,6 +53,16 @@ def _pool(X: Array, config: BenchmarkConfig, y: Array | None = None, weights: Ar
         y = y.astype(np.int32)
     columns = list(config.categorical)
     return catboost.Pool(table, y, weight=weights, cat_features=columns, thread_count=thread_count(config))
+
+# %% ../../nbs/api/runners/catboost.ipynb #710e5a22
+def _first_guess(rows: Validation, params: Params) -> Array | None:
+    if params["loss_function"] == "Poisson":
+        return np.log([max(float(np.average(rows.y, weights=rows.weights)), 1e-15)])
+    if params["loss_function"] not in ("Logloss", "MultiClass") or "boost_from_average" in params:
+        return None
+    totals = np.bincount(np.unique(rows.y, return_inverse=True)[1], rows.weights)
+    logs: Array = np.log(np.maximum(totals / totals.sum(), 1e-15))
+    return np.diff(logs) if params["loss_function"] == "Logloss" else logs - logs.mean()
 
 # %% ../../nbs/api/runners/catboost.ipynb #c929dbaa
 class CatBoostRunner(LibraryRunner):
@@ -115,11 +125,16 @@ class CatBoostRunner(LibraryRunner):
     ) -> tuple[Any, int | None]:
         import catboost
 
-        held = None
-        if validation:
-            validation = known_classes(validation, rows, config)
-            held = _pool(validation.X, config, validation.y, validation.weights)
-        model = catboost.CatBoost(params).fit(_pool(rows.X, config, rows.y, rows.weights), eval_set=held)
+        guess = None if config.params is ParamsMode.DEFAULTS else _first_guess(rows, params)
+
+        def pool(part: Validation) -> Any:
+            result = _pool(part.X, config, part.y, part.weights)
+            return result if guess is None else result.set_baseline(np.tile(guess, (len(part.y), 1)))
+
+        held = pool(known_classes(validation, rows, config)) if validation else None
+        model = catboost.CatBoost(params).fit(pool(rows), eval_set=held)
+        if guess is not None:
+            model.set_scale_and_bias(1, guess.tolist())
         return model, model.tree_count_
 
     def _predict(self, fitted: Fitted, X: Array) -> Array:

@@ -147,3 +147,10 @@ def test_codes_have_no_gaps_and_each_row_has_one_indicator(values, limit):
     codes = np.unique(Recode(X, [0], limit)(X))
     assert codes.tolist() == list(range(min(len(np.unique(X)), limit or 9)))
     assert Expand(X, [0], standardise=False)(X).sum(axis=1).tolist() == [1] * len(X)
+
+
+@pytest.mark.parametrize(("library", "booster"), MODELS)
+def test_large_counts(library, booster):
+    X, y = np.float32([[0], [1]] * 50), [4000, 6000] * 50
+    predicted = fit_predict(library, X, y, task="poisson", booster_type=booster)
+    np.testing.assert_allclose(predicted, y, rtol=0.01)
