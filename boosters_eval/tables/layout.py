@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['lay_out']
 
-# %% ../../nbs/api/tables/layout.ipynb #e00eb48a
+# %% ../../nbs/api/tables/layout.ipynb #15e50ec0
 import re
 from collections import Counter
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -56,68 +55,65 @@ class _Head:
         words = self.word[i] & self.typed
         return int((words & ~self.recurs(i)).sum()) if words.any() else 0
 
-    def top(self, header: bool | None) -> int:
-        """The first row of the table."""
-        n = min(len(self.rows) - 1, 100)
-        comment = np.array([text.startswith(("#", "//", "```")) for text in self.text[:, 0]])
-        gap = np.diff(self.grid.lines[self.rows], prepend=self.grid.lines[self.rows[0]]) > 1
-        apart = gap & ~np.roll(gap, -1) & np.roll(np.logical_and.accumulate(self.word[:, self.used.argmax()]), 1)
-        width = self.filled[:, self.used.argmax() + 1 :].sum(axis=1)  # The first name is often empty.
-        narrower = [bool(((width[:i] < width[i]) | comment[:i]).all()) for i in range(n)]
-        named = [
-            i
-            for i in range(n if header is not False else 0)
-            if self.labels(i) > (self.value[i] & self.typed).sum()
-            and 2 * width[i] >= self.used.sum() - 1
-            and (narrower[i] or (apart[i] and (i < 4 or width[:i].max() < 2) and not self.recurs(i).any()))
-        ]
-        if named:
-            return max(named, key=lambda i: (min(width[i], self.used.sum() - 1), not comment[i], gap[i]))
-        start = next((i for i in range(1, min(n, 20)) if gap[i] and narrower[i] and not self.value[:i, 0].any()), 0)
-        lone = (self.filled.sum(axis=1) == 1) & self.word.any(axis=1) & (self.used.sum() > 1)
-        comment &= (self.grid.counts[self.rows] != self.grid.counts[self.rows[-1]]) | (width < width[n // 2 :].min())
-        return next((i for i in range(start, n) if not (lone[i] or comment[i])), start)
+# %% ../../nbs/api/tables/layout.ipynb #37b1eb91
+def _top(head: _Head, header: bool | None) -> int:
+    """The first row of the table."""
+    n, left, n_used = min(len(head.rows) - 1, 100), head.used.argmax(), head.used.sum()
+    lines, counts = head.grid.lines[head.rows], head.grid.counts[head.rows]
+    comment = np.array([text.startswith(("#", "//", "```")) for text in head.text[:, 0]])
+    gap = np.diff(lines, prepend=lines[0]) > 1
+    apart = gap & ~np.roll(gap, -1) & np.roll(np.logical_and.accumulate(head.word[:, left]), 1)
+    width = head.filled[:, left + 1 :].sum(axis=1)  # The first name is often empty.
+    narrower = [bool(((width[:i] < width[i]) | comment[:i]).all()) for i in range(n)]
+    named = [
+        i
+        for i in range(n if header is not False else 0)
+        if head.labels(i) > (head.value[i] & head.typed).sum()
+        and 2 * width[i] >= n_used - 1
+        and (narrower[i] or (apart[i] and (i < 4 or width[:i].max() < 2) and not head.recurs(i).any()))
+    ]
+    if named:
+        return max(named, key=lambda i: (min(width[i], n_used - 1), not comment[i], gap[i]))
+    start = next((i for i in range(1, min(n, 20)) if gap[i] and narrower[i] and not head.value[:i, 0].any()), 0)
+    lone = (head.filled.sum(axis=1) == 1) & head.word.any(axis=1) & (n_used > 1)
+    comment &= (counts != counts[-1]) | (width < width[n // 2 :].min())  # A colour such as #fff is no comment.
+    return next((i for i in range(start, n) if not (lone[i] or comment[i])), start)
 
-    def is_header(self, i: int, notes: list[str]) -> bool:
-        """Whether row `i` holds names."""
-        numbers, recurs = self.text[i, self.value[i] & self.typed], self.recurs(i)
-        whole = [int(cell) for cell in numbers if re.fullmatch("[0-9]{1,9}", cell)]
-        if len(self.rows) == i + 1:
-            return bool(self.word[i].any())
-        if labels := self.labels(i):
-            rising = len(whole) == len(numbers) and all(a < b for a, b in pairwise(whole))
-            if labels > len(numbers) or (
-                not (self.word[i] & recurs).any() and (rising or labels >= min(2, len(numbers)))
-            ):
-                return True
-        elif len(numbers):
-            counts_up = len(whole) == len(numbers) > 1 and all(b == a + 1 for a, b in pairwise(whole))
-            if counts_up and (
-                len(whole) > 3 or (not recurs.any() and (len(whole) > 2 or whole[0] in (0, *range(1900, 2100))))
-            ):
-                return not (self.word[i] & recurs).any()
-            if (
-                self.word[i].any()
-                and not recurs.any()
-                and all(self.recurs(k).any() for k in range(i + 1, len(self.rows) // 2))
-            ):
-                notes.append("Warning: the first row is unlike the others; if it holds names, give --header.")
-            return False
-        elif not recurs.any() or 2 * recurs.sum() >= self.filled[i].sum():
-            return not recurs.any()
-        raise ConfigError(
-            f"{self.grid.source}, {self.grid.line(self.rows[i])}: {_shown(self.grid, self.rows[i])} may be names or "
-            "data; say which with --header or --no-header"
-        )
+# %% ../../nbs/api/tables/layout.ipynb #7fcdee3c
+def _is_header(head: _Head, i: int, notes: list[str]) -> bool:
+    if len(head.rows) == i + 1:
+        return bool(head.word[i].any())
+    numbers, recurs, labels = head.text[i, head.value[i] & head.typed], head.recurs(i), head.labels(i)
+    whole = [int(cell) for cell in numbers if re.fullmatch("[0-9]{1,9}", cell)]
+    steps = np.diff(whole) if len(whole) == len(numbers) else np.zeros(1)
+    new_words = not (head.word[i] & recurs).any()
+    if labels:
+        if labels > len(numbers) or (new_words and ((steps > 0).all() or labels >= min(2, len(numbers)))):
+            return True
+    elif len(numbers):
+        if len(whole) > 1 and (steps == 1).all():
+            likely = len(whole) > 2 or whole[0] == 0 or 1900 <= whole[0] < 2100
+            if len(whole) > 3 or (likely and not recurs.any()):
+                return new_words
+        others = range(i + 1, len(head.rows) // 2)
+        if head.word[i].any() and not recurs.any() and all(head.recurs(k).any() for k in others):
+            notes.append("Warning: the first row is unlike the others; if it holds names, give --header.")
+        return False
+    elif not recurs.any() or 2 * recurs.sum() >= head.filled[i].sum():
+        return not recurs.any()
+    raise ConfigError(
+        f"{head.grid.source}, {head.grid.line(head.rows[i])}: {_shown(head.grid, head.rows[i])} may be names or data; "
+        "say which with --header or --no-header"
+    )
 
-    def is_units(self, i: int) -> bool:
-        """Whether row `i`, under the header, holds units or a second row of names."""
-        if i + 2 >= len(self.rows) or (self.value[i] & self.typed).any() or not (labels := self.labels(i)):
-            return False
-        above_text = self.word[i] & ~self.typed
-        return all(cell[0] in "([" for cell in self.text[i, above_text]) or (
-            labels > 2 and not (above_text & self.recurs(i)).any()
-        )
+
+def _is_units(head: _Head, i: int) -> bool:
+    """Whether row `i`, under the header, holds units or a second row of names."""
+    if i + 2 >= len(head.rows) or (head.value[i] & head.typed).any() or not (labels := head.labels(i)):
+        return False
+    above_text = head.word[i] & ~head.typed
+    bracketed = all(cell[0] in "([" for cell in head.text[i, above_text])
+    return bracketed or (labels > 2 and not (above_text & head.recurs(i)).any())
 
 
 def _shown(grid: Grid, row: int) -> str:
@@ -198,12 +194,12 @@ def _body(grid: Grid, ends: Array, options: TableOptions, notes: list[str]) -> t
     if not len(rows := np.setdiff1d(rows, rulers, assume_unique=True)):
         raise ConfigError(f"{grid.source} is empty")
     head = _Head(grid, rows, options.missing or ())
-    top = head.top(options.header) if options.skip_rows is None else 0
+    top = _top(head, options.header) if options.skip_rows is None else 0
     skip(rows[:top], "above the table (--skip-rows overrides)")
     skip(rulers, "as a rule")
-    named = head.is_header(top, notes) if options.header is None else options.header
+    named = _is_header(head, top, notes) if options.header is None else options.header
     header, first = (rows[top] if named else None), top + named
-    if named and head.is_units(first):
+    if named and _is_units(head, first):
         skip(rows[first : first + 1], "as units or a second header")
         first += 1
     notes.append(
