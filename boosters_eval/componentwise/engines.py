@@ -20,6 +20,7 @@ from .bounds import new_bounds
 from .compiled import Array, aligned
 from .crew import crew, new_board
 from .designs import fit_smoother, pack, sparse_gram
+from .flips import new_flips
 from .learners import CustomLearner, CustomRows, Term
 from .losses import BINOMIAL, HUBER, IN_PYTHON, POISSON, QUADRATIC, Loss, loss_code
 from .smoothers import DfDefinition
@@ -113,14 +114,14 @@ class PlainEngine:
 # %% ../../nbs/api/componentwise/engines.ipynb #54ee57df
 TRACKING_BYTES = 600_000_000
 TRACKING_ROWS = 2000
-_ROWS_A_PART = 2500
+_ROWS_A_PART = 5000
 
 
 def _new_state(problem: Problem, terms: list[Any], f: Array, code: int, parameter: float, n_threads: int) -> loop.State:
     d, n = pack(terms, problem.frame, problem.w, problem.df_definition, n_threads), len(f)
     tracked = code in (QUADRATIC, HUBER, BINOMIAL, POISSON) and n >= TRACKING_ROWS
     tracker = new_tracker(d, TRACKING_BYTES if tracked else 0)
-    parts = min(2 * (n // (2 * _ROWS_A_PART)), 4) or 1
+    parts = 1 if n < _ROWS_A_PART else 2 * min(max(n // (2 * _ROWS_A_PART), 1), 8)
     edges, sums = np.linspace(0, n, parts + 1).astype(np.int64), aligned(parts, 8 * -(-loop.N_SUMS // 8))
     widest, padded = max(int(np.diff(d.first).max()), MAX_WIDTH), tracker.score.shape[1]
     return loop.State(
@@ -128,6 +129,7 @@ def _new_state(problem: Problem, terms: list[Any], f: Array, code: int, paramete
         rows=loop.Rows(code, parameter, problem.y, problem.w, f, aligned(n), aligned(n), aligned(n), edges, sums),
         bounds=new_bounds(len(terms), n),
         tracker=tracker,
+        flips=new_flips(len(terms), n, parts),
         learning_rate=problem.learning_rate,
         board=new_board(),
         progress=np.zeros(1, loop.PROGRESS),
@@ -153,10 +155,11 @@ class FastEngine(PlainEngine):
         terms = [(problem.terms[k], problem.terms[k].basis) for k in self._numbers]
         code, parameter = (IN_PYTHON, 0.0) if custom else loss_code(problem.loss)
         self._n_threads, self.state = n_threads, _new_state(problem, terms, self.f, code, parameter, n_threads)
-        self._widths = np.diff(self.state.designs.first).tolist()
+        self._widths, self._constant_risk = np.diff(self.state.designs.first).tolist(), 0.0
         self.state.progress["winner"], self.state.rows.u[:] = -1, self._gradient()
-        varying = self._run(loop.MOVE, 1)[0].risk
-        self._constant_risk = problem.loss.risk(problem.y, self.f, problem.w) - varying if code == POISSON else 0.0
+        varying = self._run(loop.MOVE, 1)[0].risk  # an empty step, which sets the anchors
+        if code == POISSON:
+            self._constant_risk = problem.loss.risk(problem.y, self.f, problem.w) - varying
 
     def running(self) -> AbstractContextManager[None]:
         return crew(self.state.board, self._n_threads, lambda thread: self._run(loop.SERVE, 0, thread))
@@ -171,8 +174,6 @@ class FastEngine(PlainEngine):
             rows.u[:] = self._gradient()
             self._run(loop.MOVE, 1)
         return [move]
-
-    _constant_risk = 0.0
 
     def _run(self, command: int, iterations: int, thread: int = 0) -> list[Move]:
         winners, risks = np.zeros(iterations, np.int64), np.zeros(iterations)

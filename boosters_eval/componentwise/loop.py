@@ -9,18 +9,19 @@ __all__ = ['PROGRESS', 'RISK', 'UNPREDICTED', 'N_SUMS', 'SERVE', 'CHOOSE', 'MOVE
 from typing import Any, NamedTuple
 
 import numpy as np
+from .flips import Flips, apply_flips, note_flips
 
 from .bounds import PERIODS, Bounds, is_due, loosen, measure, rehang, renewed
 from .compiled import Array, inner, kernel
 from .crew import claim, finish, give_way, needed, post
-from .designs import Designs, expand_rows, project_rows, transform
-from .losses import IN_PYTHON, QUADRATIC, curvature, evaluate
+from .designs import Designs, band_of, expand_rows, project_rows, to_coefficients, to_score
+from .losses import ABSOLUTE, IN_PYTHON, QUADRATIC, curvature, evaluate
 from .tracking import OUTSIDE, Tracker, build_block, follow, length, take_seat
 
 # %% ../../nbs/api/componentwise/loop.ipynb #3f53fcd8
 PROGRESS = np.dtype(
-    [(name, np.int64) for name in ("iteration", "winner", "queued", "fitted", "seated", "built", "wasted", "fits")]
-    + [(name, np.float64) for name in ("best", "risk", "steepest")]
+    [(name, np.int64) for name in ("iteration", "winner", "queued", "fitted", "seated", "built", "wasted")]
+    + [(name, np.float64) for name in ("best", "steepest")]
 )
 RISK, UNPREDICTED, N_SUMS = len(PERIODS), len(PERIODS) + 1, len(PERIODS) + 2
 
@@ -47,12 +48,13 @@ class State(NamedTuple):
     rows: Rows
     bounds: Bounds
     tracker: Tracker
+    flips: Flips
     learning_rate: float
     board: Array
     progress: Array  # one PROGRESS record
     queue: Array  # the learners fitted in this iteration
     guess: Array  # each learner's latest root
-    products: Array  # Z'Wu of each part
+    products: Array  # Z'Wu of each part; the first row then takes the total
     scores: Array
     gamma: Array  # the winner's step, as a score and as coefficients
     coefficients: Array
@@ -60,13 +62,19 @@ class State(NamedTuple):
     raw: Array
     half: Array
 
-# %% ../../nbs/api/componentwise/loop.ipynb #6d7a02bb
-_FIT, _BUILD, _EXPAND, _MOVE = range(4)
-_SEATS_A_TASK = 16
+# %% ../../nbs/api/componentwise/loop.ipynb #6ca72549
+_FIT, _BUILD, _EXPAND, _MOVE, _FLIP = np.arange(5)
+_GROUP = 16  # learners a task, where one is too little work
+_ROWS_A_FLIP = 20  # following a flip costs as much as fitting this many rows
 
 
 @inner
-def _move_rows(rows: Rows, bounds: Bounds, predicted: Array, top: int, part: int) -> None:
+def _tasks(learners: int) -> int:
+    return (learners + _GROUP - 1) // _GROUP
+
+
+@inner
+def _move_rows(rows: Rows, bounds: Bounds, flips: Flips, predicted: Array, top: int, part: int) -> None:
     low, high = rows.edges[part], rows.edges[part + 1]
     f, u, w, wu, step = rows.f[low:high], rows.u[low:high], rows.w[low:high], rows.wu[low:high], rows.step[low:high]
     if rows.loss != IN_PYTHON:
@@ -78,7 +86,24 @@ def _move_rows(rows: Rows, bounds: Bounds, predicted: Array, top: int, part: int
         wu[i] = w[i] * u[i]
         unpredicted += w[i] * (u[i] - before[i] + slope[i] * step[i]) ** 2
     rows.sums[part, UNPREDICTED] = unpredicted
+    if rows.loss >= ABSOLUTE:
+        note_flips(flips, part, low, u, before, w)
     measure(bounds, top, low, high, rows.u, rows.w, rows.sums[part])
+
+
+@inner
+def _follow_flips(s: State, task: int) -> None:
+    d, flips, bounds, n_rows, cost = s.designs, s.flips, s.bounds, len(s.rows.y), 0
+    for part in range(len(flips.listed)):
+        cost += _ROWS_A_FLIP * flips.listed[part]
+    for k in range(task * _GROUP, min((task + 1) * _GROUP, len(s.guess))):
+        flips.current[k] &= cost * PERIODS[bounds.level[k]] < n_rows
+        if flips.current[k]:
+            c, z = s.products[0, d.first[k] : d.first[k + 1]], s.scores[d.first[k] : d.first[k + 1]]
+            apply_flips(flips, s.rows.edges, band_of(d, k, s.rows.edges[0], n_rows), c)
+            to_score(d, k, c, z)
+            s.guess[k] = length(z)
+            bounds.upper[k] = min(bounds.upper[k], s.guess[k] * (1 + 1e-6))
 
 
 @inner
@@ -95,13 +120,15 @@ def _serve(s: State, thread: int) -> None:
             project_rows(d, k, edges[part], edges[part + 1], s.rows.wu, out, scratch)
         elif job == _BUILD:
             build_block(s.tracker, d, now.built + task, s.raw[thread], s.half[thread], scratch)
-        elif job == _EXPAND or task < parts:
+        elif job == _FLIP:
+            _follow_flips(s, task)
+        elif task < parts:
             if now.winner >= 0 and (job == _EXPAND or s.rows.loss != IN_PYTHON):
                 expand_rows(d, now.winner, edges[task], edges[task + 1], s.coefficients, s.rows.step, scratch)
             if job == _MOVE:
-                _move_rows(s.rows, s.bounds, s.tracker.curvature, renewed(now.iteration), task)
+                _move_rows(s.rows, s.bounds, s.flips, s.tracker.curvature, renewed(now.iteration), task)
         else:
-            for seat in range((task - parts) * _SEATS_A_TASK, min((task - parts + 1) * _SEATS_A_TASK, now.seated)):
+            for seat in range((task - parts) * _GROUP, min((task - parts + 1) * _GROUP, now.seated)):
                 follow(s.tracker, seat, s.tracker.seat[now.winner], s.gamma)
         finish(s.board)
 
@@ -110,7 +137,7 @@ def _serve(s: State, thread: int) -> None:
 def _enqueue_rivals(bounds: Bounds, seat: Array, queue: Array, now: Any) -> None:
     top = renewed(now.iteration)
     for k in range(len(seat)):
-        if k != queue[0] and is_due(bounds, k, top if seat[k] < 0 else np.int64(0), now.best * (1 - 1e-9)):
+        if k != queue[0] and is_due(bounds, k, top if seat[k] < 0 else 0, now.best * (1 - 1e-9)):
             queue[now.queued] = k
             now.queued += 1
 
@@ -122,7 +149,7 @@ def _score_queue(d: Designs, bounds: Bounds, queue: Array, products: Array, scor
         for part in range(1, len(products)):
             for j in range(len(c)):
                 c[j] += products[part, d.first[k] + j]
-        transform(d, k, c, z, np.bool_(False))
+        to_score(d, k, c, z)
         root = length(z)
         bounds.upper[k], bounds.level[k] = root, 0
         if now.winner < 0 or root > now.best or (root == now.best and k < now.winner):
@@ -147,7 +174,7 @@ def _review_seats(tracker: Tracker, d: Designs, queue: Array, scores: Array, scr
     for k in queue[: now.queued]:
         tracker.fits[k] += 1
         now.wasted += 1 if tracker.seat[k] >= 0 and k != now.winner else 0
-        deserved = k == now.winner or tracker.fits[k] > 8 + now.seated // 2
+        deserved = k == now.winner or tracker.fits[k] > 8 + _FITS_A_BLOCK * now.seated / 2
         if tracker.seat[k] == OUTSIDE and deserved and now.seated < len(tracker.member):
             take_seat(tracker, d, k, now.seated, scratch)
             now.seated += 1
@@ -176,6 +203,25 @@ def _tighten(tracker: Tracker, bounds: Bounds, guess: Array, slack: float, seate
         guess[k] = tracker.root[seat]
         bounds.upper[k] = min(bounds.upper[k], tracker.root[seat] + tracker.slack[seat])
 
+# %% ../../nbs/api/componentwise/loop.ipynb #ec831a08
+@inner
+def _note_winner(s: State, now: Any, coefficients: Array) -> None:
+    d = s.designs
+    s.gamma[:] = 0.0
+    for j in range(d.first[now.winner + 1] - d.first[now.winner]):
+        s.gamma[j] = s.learning_rate * d.damping[d.first[now.winner] + j] * s.scores[d.first[now.winner] + j]
+    to_coefficients(d, now.winner, s.gamma, s.coefficients)
+    for j in range(d.first[now.winner + 1] - d.first[now.winner]):
+        coefficients[j] = s.coefficients[j]
+
+
+@inner
+def _sum_parts(sums: Array, which: int) -> float:
+    found = 0.0
+    for part in range(len(sums)):
+        found += sums[part, which]
+    return found
+
 # %% ../../nbs/api/componentwise/loop.ipynb #1ca5926c
 SERVE, CHOOSE, MOVE, BOOST = range(4)
 
@@ -188,6 +234,7 @@ def run(s: State, command: int, thread: int, winners: Array, steps: Array, risks
         _serve(s, thread)
     for record in range(len(winners)):
         if command != MOVE:
+            # Fit the likeliest learner, and then all that could still beat it.
             s.queue[0], now.queued, now.fitted, now.winner = _likeliest(s.guess), 1, 0, -1
             for attempt in range(2):
                 if attempt:
@@ -195,9 +242,12 @@ def run(s: State, command: int, thread: int, winners: Array, steps: Array, risks
                 post(s.board, _FIT, (now.queued - now.fitted) * parts)
                 _serve(s, thread)
                 _score_queue(d, s.bounds, s.queue, s.products, s.scores, now)
-            now.fits += now.queued
             for k in s.queue[: now.queued]:
-                s.guess[k] = s.bounds.upper[k]
+                s.guess[k], s.flips.current[k] = s.bounds.upper[k], d.banded[k]
+            _note_winner(s, now, steps[record])
+            winners[record] = now.winner
+
+            # Prepare the bounds and the blocks for the step.
             rehang(s.bounds, renewed(now.iteration), now.best)
             _review_seats(tracker, d, s.queue, s.scores, s.scratch[0], now)
             if now.seated:
@@ -205,24 +255,17 @@ def run(s: State, command: int, thread: int, winners: Array, steps: Array, risks
                 post(s.board, _BUILD, now.seated * (now.seated + 1) // 2 - now.built)
                 _serve(s, thread)
                 now.built = now.seated * (now.seated + 1) // 2
-            s.gamma[:] = 0.0
-            for j, at in enumerate(range(d.first[now.winner], d.first[now.winner + 1])):
-                s.gamma[j] = s.learning_rate * d.damping[at] * s.scores[at]
-            transform(d, now.winner, s.gamma, s.coefficients, np.bool_(True))
-            winners[record] = now.winner
-            for j in range(d.first[now.winner + 1] - d.first[now.winner]):
-                steps[record, j] = s.coefficients[j]
             now.iteration += 1
+
+        # Take the step, in the rows and in the tracked scores.
         followed = now.winner >= 0 and tracker.seat[now.winner] >= 0
-        job = _EXPAND if command == CHOOSE else _MOVE
-        post(s.board, job, parts + (-(-now.seated // _SEATS_A_TASK) if followed else 0))
+        post(s.board, _EXPAND if command == CHOOSE else _MOVE, parts + (_tasks(now.seated) if followed else 0))
         _serve(s, thread)
         if command != CHOOSE:
+            risks[record] = _sum_parts(s.rows.sums, RISK)
             loosen(s.bounds, s.rows.sums)
-            risks[record], unpredicted = 0.0, 0.0
-            for part in range(parts):
-                risks[record] += s.rows.sums[part, RISK]
-                unpredicted += s.rows.sums[part, UNPREDICTED]
-            rounding = 1e-5 * now.steepest * length(s.gamma)
-            slack = 1.001 * np.sqrt(unpredicted) + rounding if followed else s.bounds.distance[0]
-            _tighten(tracker, s.bounds, s.guess, slack, now.seated)
+            slack = 1.001 * np.sqrt(_sum_parts(s.rows.sums, UNPREDICTED)) + 1e-5 * now.steepest * length(s.gamma)
+            _tighten(tracker, s.bounds, s.guess, slack if followed else s.bounds.distance[0], now.seated)
+            if s.rows.loss >= ABSOLUTE:
+                post(s.board, _FLIP, _tasks(len(s.guess)))
+                _serve(s, thread)

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['DfDefinition', 'DEFAULT_DF', 'Spectrum', 'diagonalise', 'find_penalty', 'Smoother', 'make_smoother']
 
-# %% ../../nbs/api/componentwise/smoothers.ipynb #e638daab
+# %% ../../nbs/api/componentwise/smoothers.ipynb #209a3f4e
+import math
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import linalg
 
-from .compiled import Array
+from .compiled import Array, kernel
 from ..errors import ConfigError
 
 DfDefinition = Literal["trace(2S-S'S)", "trace(S)"]
@@ -51,7 +52,19 @@ def diagonalise(G: Array, K: Array, orthogonal_to: Array | None = None) -> Spect
     noise = 1e-15 * K.diagonal().max() * (directions**2).sum(axis=1)
     return Spectrum(directions, data[kept], np.where(roughness > noise, roughness, 0))
 
-# %% ../../nbs/api/componentwise/smoothers.ipynb #b4cd25ee
+# %% ../../nbs/api/componentwise/smoothers.ipynb #28aa8277
+@kernel
+def _bisect(ratio: Array, df: float, plain_trace: bool) -> float:
+    low, high = -700.0, 700.0  # the logarithm of the penalty
+    for _ in range(60):
+        middle, found = (low + high) / 2, 0.0
+        for i in range(len(ratio)):
+            share = 1 / (1 + math.exp(middle) * ratio[i])
+            found += share if plain_trace else share * (2 - share)
+        low, high = (middle, high) if found > df else (low, middle)
+    return math.exp(low)
+
+
 def find_penalty(spectrum: Spectrum, df: float | None, definition: DfDefinition) -> float:
     """The penalty that gives `df` degrees of freedom, or 0 if the data allow no more than that.
 
@@ -64,13 +77,7 @@ def find_penalty(spectrum: Spectrum, df: float | None, definition: DfDefinition)
         return 0.0
     if df <= free:
         raise ConfigError(f"df must exceed {free}, the number of directions that the penalty leaves free, not {df:g}")
-
-    def excess(log_penalty: float) -> float:
-        share = 1 / (1 + np.exp(log_penalty) * ratio)
-        return float(share.sum() if definition == "trace(S)" else share @ (2 - share)) - df
-
-    penalised = np.log(ratio[ratio > 0])
-    return float(np.exp(optimize.brentq(excess, -penalised.max() - 40, -penalised.min() + 40, xtol=1e-12)))
+    return _bisect(ratio, float(df), definition == "trace(S)")
 
 # %% ../../nbs/api/componentwise/smoothers.ipynb #c4901396
 class Smoother(NamedTuple):

@@ -24,7 +24,7 @@ from boosters_eval.componentwise.compiled import (
     times,
     total,
 )
-from .designs import Designs, band_of, transform
+from .designs import Designs, band_of, to_score
 
 MAX_WIDTH = 32
 OUTSIDE, INELIGIBLE = -1, -2
@@ -72,7 +72,7 @@ def take_seat(tracker: Tracker, d: Designs, k: int, seat: int, scratch: Array) -
     for j in range(d.first[k + 1] - d.first[k]):
         scratch[:MAX_WIDTH] = 0.0
         scratch[j] = 1.0
-        transform(d, k, scratch, tracker.transposed[seat, j], False)
+        to_score(d, k, scratch, tracker.transposed[seat, j])
 
 # %% ../../nbs/api/componentwise/tracking.ipynb #d86fa919
 @inner

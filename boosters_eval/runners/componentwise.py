@@ -27,16 +27,17 @@ class _Parameters(Model):
     iterations: int = Field(default=1000, ge=0)
     learning_rate: float = Field(default=0.1, gt=0)
     n_knots: int = Field(default=20, ge=0)
-    df: float = Field(default=8.0, gt=2)
+    df: float | None = Field(default=None, gt=2)
     patience: int | None = Field(default=None, ge=1)
     n_threads: int = Field(default=1, ge=-1)
 
 
 def _parameters(config: BenchmarkConfig) -> _Parameters:
     training, rounds = config.training, config.training.early_stopping_rounds
-    fields: dict[str, Any] = {"n_threads": training.n_threads, "patience": rounds and _ITERATIONS_A_ROUND * rounds}
+    fields: dict[str, Any] = {"n_threads": training.n_threads}
     if config.params != ParamsMode.DEFAULTS:
         fields |= {"iterations": _ITERATIONS_A_ROUND * training.n_estimators, "learning_rate": training.learning_rate}
+        fields["patience"] = rounds and _ITERATIONS_A_ROUND * rounds
     fields.update(training.native.get("componentwise", {}))
     try:
         return _Parameters(**fields)
@@ -73,7 +74,8 @@ def _outputs(y: Array, config: BenchmarkConfig, n_classes: int) -> list[tuple[Ar
 
     if config.task.is_classification:
         classes = [1] if config.task == Task.BINARY else range(n_classes)
-        return [((y == code).astype(np.float64), Binomial(), 4.0) for code in classes]
+        targets = [(y == code).astype(np.float64) for code in classes]
+        return [(target, Binomial(), 1 / max(float(target.var()), 1 / 16)) for target in targets]
     if config.task == Task.QUANTILE:
         return [(y, Quantile(tau), float(np.abs(y - np.median(y)).mean()) or 1.0) for tau in config.quantiles]
     if config.task == Task.POISSON:
@@ -100,18 +102,18 @@ class ComponentwiseRunner(Runner):
         """The version of boosters-eval. This also compiles the kernels, or loads them, so that no fit is charged."""
         from boosters_eval.componentwise import boost_splines
 
-        boost_splines({"x": [0.0, 1.0], "y": [0.0, 1.0]}, "y", iterations=1)
+        boost_splines({"x": np.arange(9.0), "y": np.arange(9.0)}, "y", iterations=1)
         return importlib.metadata.version("boosters-eval")
 
     def translate(self, config: BenchmarkConfig) -> Translation:
-        default, matched = TrainingConfig(), config.params != ParamsMode.DEFAULTS
-        changed = [name for name, value in config.training.given().items() if value != getattr(default, name)]
-        unhonoured = {
-            name: "an additive model has no trees or sampling, and its penalty is set by degrees of freedom"
-            for name in changed
-            if matched and name not in _HONOURED
-        }
-        return Translation(_parameters(config).model_dump(), unhonoured)
+        given, default = config.training.given(), TrainingConfig()
+        if config.params == ParamsMode.DEFAULTS:
+            left = [name for name, value in given.items() if value is not None and name not in ("n_threads", "native")]
+            reason = "the library runs on its own defaults"
+        else:
+            left = [name for name, value in given.items() if value != getattr(default, name) and name not in _HONOURED]
+            reason = "an additive model has no trees or sampling, and its penalty is set by degrees of freedom"
+        return Translation(_parameters(config).model_dump(), dict.fromkeys(left, reason))
 
     def train(
         self,
@@ -128,6 +130,7 @@ class ComponentwiseRunner(Runner):
         features, w = _Features(X, config.categorical), _weights(weights, y)
         n_classes = config.n_classes or int(y.max()) + 1
         table, options = features.table(X, w=w), parameters.model_dump(exclude={"patience", "learning_rate"})
+        options["df"] = parameters.df or max(4.0, np.count_nonzero(w) ** 0.2)
         held_out, oob = [], None
         if validation is not None and parameters.patience:
             held_out = _outputs(np.asarray(validation.y, dtype=np.float64), config, n_classes)

@@ -93,7 +93,7 @@ def test_the_cap_on_blocks_changes_only_the_work(loss, monkeypatch):
         models.append(noisy_splines(loss, 1500))
         assert models[-1]._trainer.engine.state.tracker.blocks.nbytes <= max_bytes
         assert_identical(models[0], models[-1])
-    untracked, _, tracked = (model._trainer.engine.state.progress["fits"][0] for model in models)
+    untracked, _, tracked = (model._trainer.engine.state.tracker.fits.sum() for model in models)
     assert tracked < untracked / 2 and untracked < 40 * 1500
 
 
