@@ -4,6 +4,9 @@ UV ?= $(or $(shell command -v uv),.tools/bin/uv)
 RUN = $(UV) run --no-sync
 SUITE ?= quick
 
+# Every worker imports the libraries anew, which is several times slower if their bytecode cannot be kept.
+unexport PYTHONDONTWRITEBYTECODE
+
 # boosters has wheels for few platforms. Elsewhere the gate checks the other libraries, and says what it left out.
 GATED = $(shell $(RUN) python -c "import importlib.util as u; u.find_spec('boosters') or print('-p libraries xgboost,lightgbm')")
 

@@ -52,7 +52,7 @@ def _markdown(blocks: Sequence[Block], link: Callable[[Picture], str] | None) ->
             case Picture() if link:
                 yield f"![{block.name}]({link(block)})\n\n{markdown_text(block.caption)}"
             case Details(summary, inner) if body := "\n\n".join(_markdown(inner, link)):
-                title = printable(summary).replace("&", "&amp;").replace("<", "&lt;").replace("\n", " ")
+                title = re.sub(r"[&<>\[\]*`$\n]", lambda found: f"&#{ord(found[0])};", printable(summary))
                 yield f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"
 
 

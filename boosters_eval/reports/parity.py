@@ -26,7 +26,12 @@ def parity_blocks(result: ParityResult) -> list[Block]:
             size = DASH if c.difference is None else f"{c.difference:.1e}"
             rows.append([c.probe, pair, size, Cell(c.status, tone=_TONES.get(c.status, "")), c.odd_one_out])
         if c.status != "agree":
-            reasons[c.status][f"{c.odd_one_out or pair}: {c.reason or 'it departs from the others'}"][c.probe] = None
+            named = (
+                c.reason
+                if c.status == "known"
+                else f"{c.odd_one_out or pair}: {c.reason or 'it departs from the others'}"
+            )
+            reasons[c.status][named][c.probe] = None
     blocks: list[Block] = [Table(["Probe", "Libraries", "Largest difference", "Status", "Odd one out"], rows, [2])]
     for status, heading in _HEADINGS.items():
         if lines := [f"{reason} ({', '.join(probes)})" for reason, probes in reasons[status].items()]:
