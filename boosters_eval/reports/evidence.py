@@ -42,7 +42,8 @@ def _lead(contest: Contest) -> Cell:
         return Cell("▲ significant", tone="good")
     if len(contest.means) < max(2, len(contest.libraries)):
         return Cell(DASH, tone="quiet")
-    words = "identical" if not verdicts else "not significant" if Verdict.INCONCLUSIVE in verdicts else "equivalent"
+    unsure = "not significant" if len(contest.scores) > 1 else "one sample"
+    words = "identical" if not verdicts else unsure if Verdict.INCONCLUSIVE in verdicts else "equivalent"
     return Cell(words, tone="quiet")
 
 

@@ -56,9 +56,13 @@ def _many_contests(contests: Sequence[Contest]) -> str:
             open_ += 1
     parts = [f"{name} is significantly better than all others on {listing(where)}" for name, where in winners.items()]
     parts += [f"the best is significantly better than {name} on {listing(where)}" for name, where in behind.items()]
-    parts += [f"on {level} all are identical to the best or within {100 * contests[0].margin:g}% of it"] * bool(level)
-    parts += [f"on {open_} the differences could be chance"] * bool(open_)
-    return f"Of {len(contests)} data sets, {'; '.join(parts)}."
+    of = f"of {len(contests)} data sets"
+    unsure = "could be chance" if len(contests[0].scores) > 1 else "cannot be judged from one sample"
+    parts += [f"on {level} {of} all are within {100 * contests[0].margin:g}% of the best"] * bool(level)
+    parts += [f"on {open_} {of} the differences {unsure}"] * bool(open_)
+    return " ".join(
+        f"{part[0].upper() + part[1:] if part.startswith(('on ', 'the best ')) else part}." for part in parts
+    )
 
 
 def _across(run: Contests, group: str) -> str:
@@ -128,12 +132,13 @@ def findings(run: Contests) -> list[str]:
         sentences = [_one_contest(c) for c in contests] if len(contests) <= 3 else [_many_contests(contests)]
         closing = [_across(run, group)] * (len(contests) > 1) + [_cost(contests)]
         found += [prefix + " ".join(sentences + closing)] if prefix else [*sentences, " ".join(closing)]
-    if pairs := [contest.comparison.pair(trees, additive) for contest, trees, additive in run.against_additive]:
+    pairs = [contest.comparison.pair(trees, additive) for contest, trees, additive in run.against_additive]
+    if any(pair.n > 1 for pair in pairs):
         better, worse = (sum(pair.verdict is verdict for pair in pairs) for verdict in (Verdict.BETTER, Verdict.WORSE))
         found.append(
             f"The best trees are significantly better than the additive model on {better} of "
             f"{count(len(pairs), 'data set')}, and significantly worse on {worse}."
         )
-    elif not run.contested and (run.table["status"] == "ok").any():
+    elif not pairs and not run.contested and (run.table["status"] == "ok").any():
         found.append("No two candidates of a kind finished on the same data set, so there is nothing to compare.")
     return [sentence.strip() for sentence in (*found, *_caveats(run)) if sentence.strip()]

@@ -1,0 +1,24 @@
+name: Pull request
+on: pull_request
+permissions:
+  contents: read
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: astral-sh/setup-uv@v6
+      - run: make test
+  check:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: astral-sh/setup-uv@v6
+      - run: >-
+          uv run --locked boosters-eval baseline check --baseline baselines/quick.json
+          -o "$GITHUB_STEP_SUMMARY" -o reports/check.html -o reports/check.xml
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: check
+          path: reports/check.*
