@@ -7,8 +7,7 @@ __all__ = ['DESIGNS', 'AnyDesign', 'Batch', 'BatchCandidate', 'BootstrapCrossVal
            'CrossValidation', 'Design', 'ForwardInTime', 'Holdout', 'LearningSample', 'OutOfBag', 'Scope', 'Simulation',
            'as_design', 'draw_batch', 'parse_design']
 
-# %% ../../nbs/api/designs/index.ipynb #83715384
-# ruff: noqa: F401
+# %% ../../nbs/api/designs/index.ipynb #ec1d332f
 from .base import Design, Scope
 from .batches import Batch, BatchCandidate, draw_batch
 from .bootstraps import BootstrapCrossValidation, Competition, LearningSample, OutOfBag

@@ -6,8 +6,7 @@
 __all__ = ['CandidateComparison', 'PairComparison', 'Ranking', 'Scope', 'Verdict', 'compare_candidates', 'compare_pair',
            'rank_candidates']
 
-# %% ../../nbs/api/stats/index.ipynb #531ecaef
-# ruff: noqa: F401
+# %% ../../nbs/api/stats/index.ipynb #38d8eed6
 from ..designs import Scope
 from .candidates import CandidateComparison, compare_candidates
 from .pairs import PairComparison, Verdict, compare_pair
