@@ -38,7 +38,10 @@ def fit_smoother(term: Term, G: Array, K: Array, definition: DfDefinition) -> Sm
             raise ConfigError(f"learner {term.name!r}: {error}") from None
     return make_smoother(spectrum, term.penalty)
 
-# %% ../../nbs/api/componentwise/designs.ipynb #262114a2
+# %% ../../nbs/api/componentwise/designs.ipynb #1813177a
+_THREADED_ROWS = 50_000  # with fewer, packing is mostly Python, and threads only contend for the interpreter
+
+
 class Designs(NamedTuple):
     """Designs and smoothers of all terms."""
 
@@ -75,7 +78,7 @@ def pack(
         return Z, fit_smoother(term, sparse_gram(Z, w, diagonal=K.ndim == 1), K, definition)
 
     with ThreadPoolExecutor(n_threads) as pool:
-        built = list((pool.map if n_threads > 1 else map)(build, range(len(terms))))
+        built = list((pool.map if n_threads > 1 and len(w) >= _THREADED_ROWS else map)(build, range(len(terms))))
     matrices, smoothers = [Z for Z, _ in built if Z is not None], [smoother for _, smoother in built]
     counts = [np.zeros_like(smoother.damping, np.int64) if Z is None else np.diff(Z.indptr) for Z, smoother in built]
     return Designs(

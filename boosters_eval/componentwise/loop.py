@@ -9,12 +9,12 @@ __all__ = ['PROGRESS', 'RISK', 'UNPREDICTED', 'N_SUMS', 'SERVE', 'CHOOSE', 'MOVE
 from typing import Any, NamedTuple
 
 import numpy as np
-from .flips import Flips, apply_flips, note_flips
 
 from .bounds import PERIODS, Bounds, is_due, loosen, measure, rehang, renewed
 from .compiled import Array, inner, kernel
 from .crew import claim, finish, give_way, needed, post
 from .designs import Designs, band_of, expand_rows, project_rows, to_coefficients, to_score
+from .flips import Flips, apply_flips, note_flips
 from .losses import ABSOLUTE, IN_PYTHON, QUADRATIC, curvature, evaluate
 from .tracking import OUTSIDE, Tracker, build_block, follow, length, take_seat
 
@@ -62,8 +62,8 @@ class State(NamedTuple):
     raw: Array
     half: Array
 
-# %% ../../nbs/api/componentwise/loop.ipynb #6ca72549
-_FIT, _BUILD, _EXPAND, _MOVE, _FLIP = np.arange(5)
+# %% ../../nbs/api/componentwise/loop.ipynb #b27af3d8
+_FIT, _BUILD, _EXPAND, _MOVE, _FLIP = range(5)
 _GROUP = 16  # learners a task, where one is too little work
 _ROWS_A_FLIP = 20  # following a flip costs as much as fitting this many rows
 

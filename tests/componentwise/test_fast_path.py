@@ -74,6 +74,7 @@ def noisy_splines(loss, iterations):
 
 
 @pytest.mark.parametrize("loss", LOSSES, ids=str)
+@pytest.mark.filterwarnings("ignore:the training risk is higher")
 def test_no_bound_is_ever_below_its_root(loss):
     model = noisy_splines(loss, 1)
     state = model._trainer.engine.state
