@@ -36,7 +36,7 @@ def detailed(run: Contests) -> list[Block]:
         rows = [
             [key[0], _who(*key[1:]), str(size)]
             + [number(mean[name], spread=spread[name]) for name in metrics]
-            + [number(mean[name], 3) + " †" * (name in _COSTS and mean["contended"] > 0) for name in costs]
+            + [number(mean[name], 2) + " †" * (name in _COSTS and mean["contended"] > 0) for name in costs]
             for key, size, mean, spread in zip(
                 means.index, grouped.size(), means.to_dict("records"), spreads.to_dict("records"), strict=True
             )
