@@ -44,17 +44,26 @@ class Metric:
             extra["sample_weight"] = weights
         return float(self.function(y_true, y_pred, **extra))
 
+# %% ../nbs/api/metrics.ipynb #d7dad541
+def _rmse(y_true: Array, y_pred: Array, sample_weight: Array | None = None) -> float:
+    return math.sqrt(np.average((y_true - y_pred) ** 2, weights=sample_weight))
 
-def _sklearn(name: str) -> Callable[..., float]:
-    """One of scikit-learn's metrics, imported when it is first needed."""
 
-    def score(y_true: Array, y_pred: Array, **options: Any) -> float:
-        from sklearn import config_context, metrics
+def _mae(y_true: Array, y_pred: Array, sample_weight: Array | None = None) -> float:
+    return float(np.average(np.abs(y_true - y_pred), weights=sample_weight))
 
-        with config_context(skip_parameter_validation=True):
-            return float(getattr(metrics, name)(y_true, y_pred, **options))
 
-    return score
+def _r2(y_true: Array, y_pred: Array, sample_weight: Array | None = None) -> float:
+    spread = _rmse(y_true, np.average(y_true, weights=sample_weight), sample_weight)
+    return 1 - (_rmse(y_true, y_pred, sample_weight) / spread) ** 2 if spread and np.ptp(y_true) else math.nan
+
+
+def _deviance(y_true: Array, y_pred: Array, sample_weight: Array | None = None) -> float:
+    if y_pred.min() < 0:
+        raise ConfigError(f"a predicted Poisson mean cannot be negative, but one is {y_pred.min():g}")
+    means = np.maximum(y_pred, np.finfo(np.float32).tiny)  # exp of a very low score underflows to zero
+    logs = np.log(np.where(y_true > 0, y_true / means, 1))
+    return 2 * float(np.average(y_true * logs - y_true + means, weights=sample_weight))
 
 # %% ../nbs/api/metrics.ipynb #6f2b4d1f
 def _by_class(y_pred: Array) -> Array:
@@ -70,19 +79,24 @@ def _accuracy(y_true: Array, y_pred: Array, sample_weight: Array | None = None) 
     return float(np.average(_by_class(y_pred).argmax(axis=1) == y_true, weights=sample_weight))
 
 
+def _area(positive: Array, score: Array, weights: Array) -> float:
+    """The chance that a positive row scores above a negative one; a tie counts half."""
+    level = np.unique(score, return_inverse=True)[1]
+    above, below = np.bincount(level, weights * positive), np.bincount(level, weights * ~positive)
+    return float((above * (below.cumsum() - below / 2)).sum() / (above.sum() * below.sum()))
+
+
 def _auc(y_true: Array, y_pred: Array, sample_weight: Array | None = None) -> float:
-    present = np.unique(y_true if sample_weight is None else y_true[sample_weight > 0])
-    if len(present) < 2:
+    weights = np.ones(len(y_true)) if sample_weight is None else sample_weight
+    if len(present := np.unique(y_true[weights > 0])) < 2:
         return math.nan
-    area, chances = _sklearn("roc_auc_score"), _by_class(y_pred)
-    classes = [1] if y_pred.ndim == 1 else present
-    return float(np.mean([area(y_true == k, chances[:, k], sample_weight=sample_weight) for k in classes]))
+    chances = _by_class(y_pred)
+    return float(np.mean([_area(y_true == k, chances[:, k], weights) for k in ([1] if y_pred.ndim == 1 else present)]))
 
 # %% ../nbs/api/metrics.ipynb #25671f6f
 def _pinball(y_true: Array, y_pred: Array, quantiles: Sequence[float], sample_weight: Array | None = None) -> float:
-    loss, columns = _sklearn("mean_pinball_loss"), y_pred.reshape(len(y_true), -1).T
-    pairs = zip(quantiles, columns, strict=True)
-    return float(np.mean([loss(y_true, column, alpha=tau, sample_weight=sample_weight) for tau, column in pairs]))
+    residuals, tau = y_true[:, None] - y_pred.reshape(len(y_true), -1), np.array(quantiles)
+    return float(np.average(np.maximum(tau * residuals, (tau - 1) * residuals).mean(axis=1), weights=sample_weight))
 
 
 def _coverage(y_true: Array, y_pred: Array, sample_weight: Array | None = None) -> float:
@@ -96,15 +110,6 @@ def _coverage_error(
     shares = np.average(y_true[:, None] <= y_pred.reshape(len(y_true), -1), axis=0, weights=sample_weight)
     return float(np.abs(shares - np.array(quantiles)).mean())
 
-
-def _deviance(y_true: Array, y_pred: Array, sample_weight: Array | None = None) -> float:
-    means = np.where(y_pred == 0, np.finfo(np.float32).tiny, y_pred)  # exp of a very low score underflows
-    return _sklearn("mean_poisson_deviance")(y_true, means, sample_weight=sample_weight)
-
-
-def _r2(y_true: Array, y_pred: Array, sample_weight: Array | None = None) -> float:
-    return _sklearn("r2_score")(y_true, y_pred, sample_weight=sample_weight) if np.ptp(y_true) else math.nan
-
 # %% ../nbs/api/metrics.ipynb #068f2aca
 _MEANS, _CLASSES = (Task.REGRESSION, Task.POISSON), (Task.BINARY, Task.MULTICLASS)
 
@@ -112,8 +117,8 @@ METRICS = {
     metric.name: metric
     for metric in (
         Metric("poisson_deviance", _deviance, False, "Poisson deviance", (Task.POISSON,)),
-        Metric("rmse", _sklearn("root_mean_squared_error"), False, "RMSE", _MEANS),
-        Metric("mae", _sklearn("mean_absolute_error"), False, "MAE", _MEANS),
+        Metric("rmse", _rmse, False, "RMSE", _MEANS),
+        Metric("mae", _mae, False, "MAE", _MEANS),
         Metric("r2", _r2, True, "R²", (Task.REGRESSION,)),
         Metric("logloss", _logloss, False, "LogLoss", _CLASSES),
         Metric("auc", _auc, True, "AUC", _CLASSES),

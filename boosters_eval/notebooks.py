@@ -56,10 +56,13 @@ def _outputs(name: str) -> list[Path]:
 def run_report(namespace: Mapping[str, Any]) -> ResultCollection:
     """Run the suite that the report notebook's variables describe."""
     given = _parameters(namespace, "suite seeds datasets libraries boosters design params jobs timeout fresh timing")
-    words = [word for name, value in given.items() if value for word in ("-p", name, ",".join(_names(value)))]
+    texts = {name: ",".join(_names(value)) for name, value in given.items() if value}
+    if "seeds" in texts and not str(given["seeds"]).isdigit() and "," not in texts["seeds"]:
+        texts["seeds"] += ","  # a list of one seed, and not a count
+    words = [word for name, text in texts.items() for word in ("-p", name, text)]
     suite = load_suite(_located(given.pop("suite", "minimal")))
     running = {name: given.pop(name) for name in ("jobs", "timeout", "fresh", "timing") if name in given}
-    lists = given.keys() & {"datasets", "libraries", "boosters", *["seeds"] * ("," in str(given.get("seeds")))}
+    lists = given.keys() & {"datasets", "libraries", "boosters", *["seeds"] * ("," in texts.get("seeds", ""))}
     given |= {name: _names(given[name]) for name in lists}
     suite = customise(suite, **given)
     _outputs(suite.name)

@@ -15,14 +15,14 @@ from typing import Any
 import pandas as pd
 from pydantic import Field, field_validator
 
-from .file import Baseline, BaselineEntry, load_baseline, snapshot
+from .file import Baseline, BaselineEntry, Snapshot, load_baseline, snapshot
 from .verdicts import CheckResult, EntryVerdict, Status
 from ..config import Model
 from ..datasets import DataFile, dataset_name, get_dataset
 from ..errors import BoostersEvalError, ConfigError, unknown
 from ..execution.run import run_suite
 from ..files import StrPath
-from ..results import EntryKey, ResultCollection
+from ..results import ResultCollection
 from ..runners import runner_names
 from ..settings import load_settings
 from ..stats import compare_pair
@@ -77,6 +77,12 @@ def _difference(old: Baseline, new: Baseline, before: BaselineEntry, after: Base
         return f"the splits have changed: seeds {', '.join(was.splits)} were recorded, not {', '.join(now.splits)}"
     if was.splits != now.splits:
         return "the splits have changed since the baseline was recorded; record it again"
+    for name in set(was.metrics) & set(now.metrics):
+        if (old.metrics[name].own, old.metrics[name].higher_is_better) != (
+            new.metrics[name].own,
+            new.metrics[name].higher_is_better,
+        ):
+            return f"{name} is another measure than the one that was recorded"
     first, second = (
         entry.training | {"params": suite.get("params"), "tuning_trials": suite.get("tuning_trials")}
         for entry, suite in ((before, old.suite), (after, new.suite))
@@ -99,9 +105,9 @@ def _judge(blank: EntryVerdict, before: Mapping[str, Any], after: Mapping[str, A
     scale, sign = abs(baseline) or 1.0, -1 if blank.higher_is_better else 1
     change, pair = (current - baseline) / scale, compare_pair(new, old, higher_is_better=blank.higher_is_better)
     by_seed = (new - old).groupby(lambda split: split.partition("/")[0]).mean()
+    noise = (pair.plain_p_value or 0) >= 0.05 and bool(abs(current - baseline) <= old.std())
     status = Status.IMPROVED if -sign * change > rules.tolerance else Status.OK
     if sign * change > rules.tolerance:
-        noise = pair.plain_p_value is not None and pair.plain_p_value >= 0.05
         status = Status.NOISE if noise and rules.require_significance else Status.REGRESSION
     return replace(
         blank,
@@ -113,11 +119,12 @@ def _judge(blank: EntryVerdict, before: Mapping[str, Any], after: Mapping[str, A
         p_value=pair.plain_p_value,
         worse=int((sign * by_seed > 0).sum()),
         seeds=len(by_seed),
+        within_noise=noise,
     )
 
-# %% ../../nbs/api/baseline/gate.ipynb #aebdfbe6
-def _compare(old: Baseline, new: Baseline | None, reasons: Mapping[EntryKey, str], rules: GateRules) -> CheckResult:
-    chosen, verdicts = rules.select(old), []
+# %% ../../nbs/api/baseline/gate.ipynb #2779784a
+def _compare(old: Baseline, run: Snapshot, rules: GateRules) -> CheckResult:
+    chosen, verdicts, new, reasons = rules.select(old), [], run.baseline, run.skipped | run.failed
     current = {entry.key: entry for entry in new.entries} if new else {}
     for before in chosen:
         recorded, after = old.datasets[before.dataset].metrics, current.get(before.key)
@@ -132,11 +139,7 @@ def _compare(old: Baseline, new: Baseline | None, reasons: Mapping[EntryKey, str
                 verdicts.append(_judge(blank, before.scores[metric], after.scores.get(metric, {}), rules))
     keys, checked = [entry.key for entry in old.entries], {entry.key for entry in chosen}
     notes = [f"{key} is not in the baseline, so it is not gated" for key in current if key not in keys]
-    notes += [
-        f"{key} is not in the baseline, and {reason}"
-        for key, reason in reasons.items()
-        if key not in keys and not reason.startswith("skipped")
-    ]
+    notes += [f"{key} is not in the baseline; {reason}" for key, reason in run.failed.items() if key not in keys]
     notes += [f"not recorded, so not gated: {reason}" for reason in old.skipped]
     versions = new.versions if new else {}
     return CheckResult(
@@ -165,8 +168,8 @@ def check_baseline(
     that is within noise; `fail_on_regression=False` only reports regressions.
     """
     old = baseline if isinstance(baseline, Baseline) else load_baseline(baseline)
-    new, reasons = (results, {}) if isinstance(results, Baseline) else snapshot(results)
-    return _compare(old, new, reasons, _rules(tolerance=tolerance, **rules))
+    run = Snapshot(results, {}, {}) if isinstance(results, Baseline) else snapshot(results)
+    return _compare(old, run, _rules(tolerance=tolerance, **rules))
 
 # %% ../../nbs/api/baseline/gate.ipynb #77868941
 def _absent(source: Any) -> str | None:
@@ -193,13 +196,13 @@ def _rerun(baseline: Baseline, rules: GateRules, running: dict[str, Any]) -> Che
     sources = [source for source in suite.datasets if any(key.dataset == dataset_name(source) for key in wanted)]
     candidates = [candidate for candidate in suite.expand() if any(key[1:] == candidate.key for key in wanted)]
     if not sources or not candidates:
-        return _compare(baseline, None, reasons, rules)
+        return _compare(baseline, Snapshot(None, reasons, {}), rules)
     metrics = [m for m in suite.metrics if any(m in baseline.datasets[key.dataset].metrics for key in wanted)]
     narrowed = suite.replace(
         datasets=sources, candidates=candidates, metrics=metrics, libraries=[], optional=[], timing=False
     )
-    new, failures = snapshot(run_suite(narrowed, fresh=True, **running))
-    return _compare(baseline, new, failures | reasons, rules)
+    run = snapshot(run_suite(narrowed, fresh=True, **running))
+    return _compare(baseline, run._replace(failed=run.failed | reasons), rules)
 
 
 def run_check(baseline: StrPath, *, against: StrPath | None = None, **settings: Any) -> CheckResult:
@@ -211,6 +214,8 @@ def run_check(baseline: StrPath, *, against: StrPath | None = None, **settings: 
     try:
         rules = _rules(**{name: settings.pop(name) for name in GateRules.model_fields if name in settings})
         old = load_baseline(baseline)
-        return _compare(old, load_baseline(against), {}, rules) if against else _rerun(old, rules, settings)
+        return (
+            _compare(old, Snapshot(load_baseline(against), {}, {}), rules) if against else _rerun(old, rules, settings)
+        )
     except BoostersEvalError as error:
         return CheckResult(tolerance=0, error=error)

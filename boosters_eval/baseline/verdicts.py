@@ -43,6 +43,7 @@ class EntryVerdict:
     p_value: float | None = None
     worse: int = 0
     seeds: int = 0
+    within_noise: bool = False
     reason: str = ""
 
     def amount(self, change: float) -> str:
@@ -56,7 +57,7 @@ class EntryVerdict:
         text = f"worse on {self.worse} of {self.seeds} seeds"
         if self.interval is None or self.p_value is None:
             return f"{text}; one sample cannot tell a change from noise"
-        noise = "; within noise" if self.p_value >= 0.05 and self.change else ""
+        noise = "; within noise" * self.within_noise
         return f"{text}, 95% interval {self.amount(self.interval[0])} to {self.amount(self.interval[1])}{noise}"
 
     def describe(self, tolerance: float) -> str:
@@ -134,7 +135,7 @@ class CheckResult:
         if self.error or not self.verdicts:
             return [(f"❌ Nothing was checked: {self.error or 'there is no entry to compare'}", [])]
         found: list[tuple[str, list[str]]] = []
-        if self.passed and not self.regressions:
+        if self.passed and not self.having(Status.REGRESSION, Status.NOISE):
             found.append((f"✅ No regressions in {_configs(self.verdicts)} (tolerance {100 * self.tolerance:g}%).", []))
         for status, heading in _HEADINGS.items():
             if verdicts := self.having(status):

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['app', 'main']
 
-# %% ../../nbs/api/cli/index.ipynb #520a56de
+# %% ../../nbs/api/cli/index.ipynb #d0cfa465
+import gc
 import io
 import sys
 from typing import Annotated
@@ -46,4 +47,5 @@ def main() -> None:
         sys.stdout, io.TextIOWrapper
     ):  # a terminal that lacks a character must not turn a verdict into a crash
         sys.stdout.reconfigure(errors="replace")
+    gc.set_threshold(50_000)  # the imports make no garbage, and looking for it takes a tenth of their time
     app(prog_name="boosters-eval")

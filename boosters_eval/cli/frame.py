@@ -63,9 +63,9 @@ def _exit_codes() -> Iterator[None]:
         raise typer.Exit(ExitCode.EXECUTION) from None
     except Exception as error:
         _log.info("%s", traceback.format_exc())
-        expected = isinstance(error, BoostersEvalError)
-        complain("Error", error if expected else f"unexpected {type(error).__name__}: {error} (--verbose shows where)")
-        raise typer.Exit(getattr(error, "exit_code", 0) if expected else ExitCode.EXECUTION) from None
+        crash = BoostersEvalError(f"unexpected {type(error).__name__}: {error} (--verbose shows where)")
+        complain("Error", known := error if isinstance(error, BoostersEvalError) else crash)
+        raise typer.Exit(known.exit_code) from None
 
 
 class _Framed(TyperGroup):

@@ -35,6 +35,8 @@ def record(
     from boosters_eval.execution.run import run_suite
     from boosters_eval.suite import SuiteConfig, load_suite
 
+    if data or given(table):
+        data, changes.datasets = [*(data or ()), *(changes.datasets or ())], None
     if sources := table.sources(data or []):
         chosen = load_suite(suite).replace(datasets=sources) if suite else SuiteConfig("compare", "", sources, seeds=5)
     else:

@@ -17,6 +17,7 @@ import typer
 from .flags import OutputFlags, RunFlags, SuiteFlags, TableFlags, given, with_flags
 from .frame import command_group
 from ..errors import ConfigError, unknown
+from ..settings import load_settings
 from ..text import printable
 
 app = command_group("")
@@ -25,6 +26,9 @@ app = command_group("")
 def keep_inputs(outputs: Iterable[Path], inputs: Iterable[Any]) -> None:
     """Raise `ConfigError` if an output would replace one of the input files or data files."""
     paths = [path for item in inputs for path in (getattr(item, "path", item), getattr(item, "test_file", None))]
+    if folder := load_settings().data_dir:
+        names = [name.replace("covertype_full", "covertype") for name in paths if isinstance(name, str)]
+        paths += [folder / f"{name.removesuffix('.parquet')}.parquet" for name in names]
     read = {Path(path).resolve() for path in paths if isinstance(path, str | Path)}
     for output in outputs:
         if output.resolve() in read:
@@ -56,8 +60,6 @@ def _run(suite: Any, changes: SuiteFlags, running: RunFlags, outputs: OutputFlag
     from boosters_eval.execution.run import run_suite
 
     suite = changes.apply(suite)
-    if running.repeats is not None and not (running.timing or suite.timing):
-        raise ConfigError("--repeats applies only with --timing")
     _check_outputs(outputs, suite.datasets)
     typed = Path(sys.argv[0]).stem in ("boosters-eval", "__main__")
     results = run_suite(suite, **given(running), command=shlex.join(["boosters-eval", *sys.argv[1:]]) * typed)

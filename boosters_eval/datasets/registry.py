@@ -62,6 +62,8 @@ class DatasetInfo:
         """Call the loader and check what it returns."""
         loaded = self.loader()
         if isinstance(loaded, Dataset):
+            if self.task not in (None, loaded.task) and (self.task, loaded.task) != (Task.MULTICLASS, Task.BINARY):
+                raise ConfigError(f"its DatasetInfo says {self.task}, but its loader made a {loaded.task} data set")
             return loaded
         if not isinstance(loaded, tuple | list) or len(loaded) not in (2, 3):
             raise ConfigError(f"the loader must return (X, y) or (X, y, weights), not {type(loaded).__name__}")
@@ -83,8 +85,8 @@ class DataFile(TableOptions):
         options = TableOptions(
             **{key: value for key, value in self.given().items() if key in TableOptions.model_fields}
         )
-        name = self.name or Path(self.path.removesuffix(".gz")).stem
-        return DatasetInfo(partial(load_table, self.path, options), self.task, design=self.design, name=name)
+        name, loader = self.name or Path(self.path.removesuffix(".gz")).stem, partial(load_table, self.path, options)
+        return DatasetInfo(loader, self.task, design=self.design, family=self.path, name=name)
 
     def moved(self, old: Path, new: Path) -> "DataFile":
         """The same file, with paths that were relative to the folder `old` made relative to `new`.

@@ -123,7 +123,7 @@ def _connected(client: Any) -> Iterator[Any]:
 
 
 def run_on_cluster(
-    client: Any, trials: Sequence[Trial], timeout: float | None, threads: int, warn: Callable[[str], None]
+    client: Any, trials: Sequence[Trial], timeout: float | None, threads: int, doubt: Callable[[str, str], None]
 ) -> Iterator[tuple[int, Outcome | Fault]]:
     """Yield each trial's position and outcome. `client` is a `distributed.Client` or a scheduler's address."""
     runners = {trial.runner.name: trial.runner for trial in trials}
@@ -150,7 +150,7 @@ def run_on_cluster(
                 _refuse_other_versions(ours, theirs, worker)
                 name = trials[futures[future]].runner.name
                 if isinstance(outcome, Outcome) and theirs[name] != ours[name]:
-                    warn(f"a Dask worker has another build of {name} or of boosters-eval; its scores are not stored")
+                    doubt(name, f"a Dask worker has another build of {name}, or of the packages around it")
                     outcome = outcome.replace(storable=False)
                 yield futures[future], outcome
         finally:

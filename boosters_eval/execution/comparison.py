@@ -68,5 +68,5 @@ def compare(
     reading, fields, training, running = ({name: given.pop(name) for name in home if name in given} for home in homes)
     for name in given:
         raise unknown("setting", name, [name for home in homes for name in home])
-    defaults = {"name": "compare", "overrides": training}
-    return run_suite(SuiteConfig(datasets=data_sources(data, TableOptions(**reading)), **defaults | fields), **running)
+    suite = SuiteConfig(datasets=data_sources(data, TableOptions(**reading)), **{"name": "compare", **fields})
+    return run_suite(suite.replace(training=suite.training.overridden_by(TrainingConfig(**training))), **running)

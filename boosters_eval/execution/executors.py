@@ -8,17 +8,20 @@ __all__ = ['Outcomes', 'RunOptions', 'execute', 'timing_schedule', 'execute_time
 # %% ../../nbs/api/execution/executors.ipynb #a84b8785
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, Self
 
+import loky
 from pydantic import Field, model_validator
 
 from ..config import Model
 from .cluster import run_on_cluster
-from .pool import Fault, WorkerPool, guarded, usable_cores
+from .pool import Fault, WorkerPool, guarded
+from .progress import Display
 from .trial import Outcome, Trial, forget_rows, prepare_trial, run_trial
+from ..runners.base import thread_count
 
 Outcomes = Generator[tuple[int, Outcome | Fault], None, None]
 
@@ -30,27 +33,34 @@ class RunOptions(Model):
     timeout: float | None = Field(default=None, gt=0)
     in_process: bool = False
     timing: bool = False
-    repeats: int = Field(default=3, ge=1)
+    repeats: int | None = Field(default=None, ge=1)
     client: Any = None
+
+    @property
+    def timed_fits(self) -> int:
+        """How often each trial is timed; 0 without `timing`."""
+        return (self.repeats or 3) * self.timing
 
     @model_validator(mode="after")
     def _compatible(self) -> Self:
         several, remote = (self.jobs or 1) > 1, self.client is not None
         if self.in_process and (several or remote or self.timeout):
             raise ValueError("--in-process has no workers, so it cannot have --jobs, --timeout or --scheduler")
+        if self.repeats and not self.timing:
+            raise ValueError("--repeats applies only with --timing")
         if remote and (self.timing or self.jobs):
             raise ValueError("a cluster decides what runs at once, so --scheduler cannot have --timing or --jobs")
         return self
 
 # %% ../../nbs/api/execution/executors.ipynb #9164b4cc
-def execute(trials: Sequence[Trial], options: RunOptions, warn: Callable[[str], None]) -> Outcomes:
+def execute(trials: Sequence[Trial], options: RunOptions, display: Display) -> Outcomes:
     """Run each trial once."""
     if not trials:
         return
-    cores = usable_cores()
-    threads = max(n if (n := trial.config.training.n_threads) > 0 else cores for trial in trials)
+    cores = loky.cpu_count()
+    threads = max(thread_count(trial.config) for trial in trials)
     if options.client is not None:
-        for i, outcome in run_on_cluster(options.client, trials, options.timeout, threads, warn):
+        for i, outcome in run_on_cluster(options.client, trials, options.timeout, threads, display.doubt):
             yield i, outcome if isinstance(outcome, Fault) else outcome.replace(contended=True)
     elif options.in_process:
         yield from _in_process(trials, threads)
@@ -58,7 +68,7 @@ def execute(trials: Sequence[Trial], options: RunOptions, warn: Callable[[str], 
         most = 1 if options.timing else max(1, cores // threads) if threads > 1 else options.jobs or cores
         if options.jobs and options.jobs > most:
             why = "timing runs one trial at a time" if options.timing else f"a trial uses {threads} of {cores} cores"
-            warn(f"{most} of the {options.jobs} jobs asked for can run, as {why}")
+            display.warn(f"{most} of the {options.jobs} jobs asked for can run, as {why}")
         with WorkerPool(min(most, options.jobs or most), options.timeout, threads) as pool:
             for i, outcome in pool.map(run_trial, trials, prepare_trial):
                 yield i, outcome if isinstance(outcome, Fault) else outcome.replace(contended=pool.overlapped)
@@ -89,16 +99,14 @@ def timing_schedule(trials: Sequence[Trial], repeats: int) -> list[tuple[int, bo
     return schedule
 
 
-def execute_timed(
-    trials: Sequence[Trial], options: RunOptions, warn: Callable[[str], None], advance: Callable[[], None]
-) -> Outcomes:
-    """Run the trials by `timing_schedule`, calling `advance` after each fit. Any fit that fails, fails its trial."""
-    schedule = timing_schedule(trials, options.repeats)
+def execute_timed(trials: Sequence[Trial], options: RunOptions, display: Display) -> Outcomes:
+    """Run the trials by `timing_schedule`, counting each fit on the display. Any fit that fails, fails its trial."""
+    schedule = timing_schedule(trials, options.timed_fits)
     fits: dict[int, list[Outcome]] = defaultdict(list)
     faults: dict[int, Fault] = {}
     last = {i: step for step, (i, _) in enumerate(schedule)}
-    for step, outcome in execute([replace(trials[i], measure_memory=True) for i, _ in schedule], options, warn):
-        advance()
+    for step, outcome in execute([replace(trials[i], measure_memory=True) for i, _ in schedule], options, display):
+        display.advance()
         i, counts = schedule[step]
         if isinstance(outcome, Fault):
             faults.setdefault(i, outcome)

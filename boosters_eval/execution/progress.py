@@ -5,14 +5,16 @@
 # %% auto #0
 __all__ = ['Display']
 
-# %% ../../nbs/api/execution/progress.ipynb #df710503
+# %% ../../nbs/api/execution/progress.ipynb #e760dc05
 import sys
 import time
+import warnings
 from typing import Any, Self
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
+from ..errors import BoostersEvalWarning
 from ..text import printable
 
 # %% ../../nbs/api/execution/progress.ipynb #44c78f54
@@ -21,10 +23,12 @@ def _in_jupyter() -> bool:
 
 
 class Display:
-    """Notes and a progress bar. A `quiet` one shows nothing."""
+    """Notes, warnings and a progress bar. A `quiet` one shows only the warnings, which are also kept for the report."""
 
     def __init__(self, quiet: bool = False) -> None:
         self.quiet, self.done, self.total = quiet, 0, 0
+        self.warnings: list[str] = []
+        self.other_builds: dict[str, str] = {}
         self._bar: Progress | None = None
         self._cell: Any = None
         self._drawn = 0.0
@@ -34,6 +38,17 @@ class Display:
         if not self.quiet:
             print(printable(note), flush=True)
 
+    def warn(self, message: str) -> None:
+        """Warn, once."""
+        if message not in self.warnings:
+            self.warnings.append(message)
+            warnings.warn(message, BoostersEvalWarning, stacklevel=2)
+
+    def doubt(self, library: str, message: str) -> None:
+        """Warn that the scores of `library` may not come from the build that is installed here."""
+        self.other_builds[library] = message
+        self.warn(message)
+
     def start(self, total: int, bar: bool = True) -> Self:
         """Begin to count `total` fits. Use the result in a `with` statement."""
         self.total, console = total, Console(stderr=True, force_jupyter=False)
@@ -41,7 +56,7 @@ class Display:
             return self
         if _in_jupyter():
             self._cell = sys.modules["IPython.display"].display(self._content(), raw=True, display_id=True)
-        elif console.is_terminal:
+        elif sys.stderr.isatty():
             columns = ("Training", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
             self._bar = Progress(*columns, console=console, refresh_per_second=4, redirect_stdout=False)
             self._task = self._bar.add_task("", total=total)

@@ -10,19 +10,17 @@ import json
 import logging
 import platform
 import tempfile
-import warnings
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from pprint import pformat
 from typing import Any
 
 from ..data import digest
-from ..errors import BoostersEvalWarning
+from ..datasets import DatasetInfo
 from .executors import RunOptions, execute, execute_timed, timing_schedule
 from .fingerprints import installed_version, runner_fingerprints
-from .plan import Plan, make_plan
+from .plan import Plan, idle_settings, make_plan
 from .pool import Fault
 from .progress import Display
 from .store import Store, store_path
@@ -37,10 +35,10 @@ _log = logging.getLogger("boosters_eval")
 class _Memory:
     """The store, as one run uses it."""
 
-    def __init__(self, plan: Plan, warn: Callable[[str], None]) -> None:
-        self.runners, self.warn = plan.runners, warn
+    def __init__(self, plan: Plan, display: Display) -> None:
+        self.runners, self.display = plan.runners, display
         self.code = runner_fingerprints(plan.runners)
-        self.store = Store(store_path(), warn)
+        self.store = Store(store_path(), display.warn)
         self.written: dict[str, list[str]] = defaultdict(list)
 
     def _key(self, trial: Trial) -> str | None:
@@ -66,7 +64,7 @@ class _Memory:
         for name, code in runner_fingerprints(used).items():
             if code != self.code[name]:
                 self.store.discard(self.written[name])
-                self.warn(f"the files of {name}, or our own, changed during the run; its scores may mix two builds")
+                self.display.doubt(name, f"the files of {name}, or our own, changed during the run")
         self.store.close()
 
 # %% ../../nbs/api/execution/run.ipynb #b251f748
@@ -80,19 +78,24 @@ def _ending(outcome: Outcome | Fault) -> dict[str, Any]:
 def _command(suite: SuiteConfig, timing: bool) -> str:
     if SUITES.get(suite.name) is suite:
         return f"boosters-eval run {suite.name}{' --timing' * timing}"
-    blank = suite_to_dict(SuiteConfig(name="?", datasets=["?"], timing=not timing))
-    fields = {name: value for name, value in suite_to_dict(suite).items() if value != blank.get(name)}
-    settings = pformat(fields | {"timing": timing}, width=100, compact=True, sort_dicts=False)
+    values, blank = suite_to_dict(suite) | {"timing": timing}, suite_to_dict(SuiteConfig(name="?", datasets=["?"]))
+    for i, source in enumerate(suite.datasets):  # text cannot hold data or code, so the reader must put those back
+        if isinstance(source, DatasetInfo):
+            values["datasets"][i] = f"<your data: {source.name}>"
+    for i, candidate in enumerate(suite.candidates):
+        if candidate.estimator is not None:
+            values["candidates"][i] = {"name": candidate.name, "estimator": f"<your {candidate.estimator!r}>"}
+    named = {"libraries"} & suite.model_fields_set
+    fields = {name: value for name, value in values.items() if value != blank.get(name) or name in named}
+    settings = pformat(fields, width=100, compact=True, sort_dicts=False)
     return (
         f"from boosters_eval import SuiteConfig, run_suite\n\nsettings = {settings}\nrun_suite(SuiteConfig(**settings))"
     )
 
-# %% ../../nbs/api/execution/run.ipynb #6e2a0552
-def _complete(
-    plan: Plan, options: RunOptions, fresh: bool, display: Display, warn: Callable[[str], None]
-) -> dict[str, str]:
+# %% ../../nbs/api/execution/run.ipynb #9ed83aca
+def _complete(plan: Plan, options: RunOptions, fresh: bool, display: Display) -> dict[str, str]:
     """Finish the rows of the plan's slots, and return the libraries' versions."""
-    memory = None if options.in_process else _Memory(plan, warn)
+    memory = None if options.in_process else _Memory(plan, display)
     versions, rows, trials, saved = {}, [], [], 0
 
     def finish(row: dict[str, Any], outcome: Outcome | Fault) -> None:
@@ -111,13 +114,8 @@ def _complete(
                 rows.append(slot.row)
                 trials.append(slot.trial)
         display.tell(f"{plan.suite.name}: {len(trials)} trials to fit, {saved} reused from the store")
-        if options.timing:
-            total, outcomes = (
-                len(timing_schedule(trials, options.repeats)),
-                execute_timed(trials, options, warn, display.advance),
-            )
-        else:
-            total, outcomes = len(trials), execute(trials, options, warn)
+        total = len(timing_schedule(trials, options.timed_fits) if options.timing else trials)
+        outcomes = (execute_timed if options.timing else execute)(trials, options, display)
         with display.start(total, bar=not options.in_process), closing(outcomes):
             for i, outcome in outcomes:
                 saved += bool(memory and memory.keep(trials[i], outcome))
@@ -125,10 +123,8 @@ def _complete(
                 if not options.timing:
                     display.advance()
     except KeyboardInterrupt:
-        again = "from the start, as times must come from one run" if options.timing else "to go on from there"
-        raise KeyboardInterrupt(
-            f"{saved} finished trials are in the store; run the same again{', without --fresh,' * fresh} {again}"
-        ) from None
+        again = f"{', without --fresh,' * fresh} to go on from there" if saved and not options.timing else " to restart"
+        raise KeyboardInterrupt(f"{saved} finished trials are in the store; run the same again{again}") from None
     finally:
         if memory:
             memory.close()
@@ -142,7 +138,7 @@ def run_suite(
     timeout: float | None = None,
     fresh: bool = False,
     timing: bool = False,
-    repeats: int = 3,
+    repeats: int | None = None,
     in_process: bool = False,
     client: Any = None,
     quiet: bool = False,
@@ -151,33 +147,30 @@ def run_suite(
     """Run a suite, or a built-in one by name, or a suite file. A trial that fails is a row that says why.
 
     Trials run in up to `jobs` worker processes, by default one a core, each trial for at most `timeout` seconds.
-    `fresh` takes nothing from the store. `timing` runs one trial at a time, `repeats` times each, and measures memory.
+    `fresh` takes nothing from the store. `timing` runs one trial at a time, `repeats` (3) times, and measures memory.
     `in_process` runs everything in the caller, for pdb. `client` is a `distributed.Client` or a scheduler's address.
     `quiet` hides the progress. `command` is what the report gives as the way to reproduce it.
     """
-    suite, display, warned = load_suite(suite), Display(quiet), list[str]()
+    suite, display = load_suite(suite), Display(quiet)
     options = RunOptions(
         jobs=jobs, timeout=timeout, in_process=in_process, timing=timing or suite.timing, repeats=repeats, client=client
     )
-
-    def warn(message: str) -> None:
-        if message not in warned:
-            warned.append(message)
-            warnings.warn(message, BoostersEvalWarning, stacklevel=2)
-
     with tempfile.TemporaryDirectory(prefix="boosters-eval-", ignore_cleanup_errors=True) as folder:
         plan = make_plan(suite, Path(folder), display.tell)
-        versions = _complete(plan, options, fresh, display, warn)
+        for message in idle_settings(plan):
+            display.warn(message)
+        versions = _complete(plan, options, fresh, display)
     provenance = Provenance(
         versions={name: versions[name] for name in plan.runners if name in versions}
         | {name: installed_version(name) or "unknown" for name in ("boosters-eval", "numpy", "scikit-learn")}
         | {"python": platform.python_version()},
         command=command or _command(suite, options.timing),
         suite=suite_to_dict(suite),
-        repeats=options.repeats * options.timing,
+        repeats=options.timed_fits,
         datasets=plan.datasets,
         metrics=plan.metrics,
         entries=plan.entries,
-        warnings=warned,
+        warnings=display.warnings,
+        other_builds=display.other_builds,
     )
     return ResultCollection(make_table([slot.row for slot in plan.slots], plan.metrics), provenance)

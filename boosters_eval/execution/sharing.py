@@ -13,10 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from ..data import Dataset
+from ..data import Array, Dataset
 
 # %% ../../nbs/api/execution/sharing.ipynb #ad68efcc
 _ARRAYS = ("X", "y", "weights", "groups", "time")
+_CHUNK_BYTES = 2**21
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,18 @@ class SharedData:
         vars(data)["fingerprint"] = self.fingerprint
         return data
 
+    def take(self, rows: Array) -> Dataset:
+        """A copy of `rows`. The file is mapped anew for each chunk, so that it is never resident as a whole."""
+        data = self.open()
+        X = np.empty((len(rows), data.X.shape[1]), data.X.dtype)
+        step = max(1, _CHUNK_BYTES // X[0].nbytes)
+        for start in range(0, len(rows), step):
+            X[start : start + step] = (self.open() if start else data).X[rows[start : start + step]]
+        return replace(replace(data, X=data.X[:, :0]).take(rows), X=X)
+
 
 def share(data: Dataset, folder: Path) -> SharedData:
-    """Write the arrays of `data` to a file in `folder`, unless the same content is there already."""
+    """Write the arrays of `data` to a file in `folder`."""
     arrays = {name: getattr(data, name) for name in _ARRAYS if getattr(data, name) is not None}
     path, layout = folder / data.fingerprint, {}
     with path.open("wb") as file:

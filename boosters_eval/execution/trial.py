@@ -10,12 +10,12 @@ import math
 import time
 import warnings
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from ..config import BenchmarkConfig, Model
-from ..data import Array, Dataset, Split
+from ..data import Dataset, categories_in, renumber
 from ..designs import Design
 from ..errors import ExecutionError
 from .fingerprints import loads_uncovered_code
@@ -67,18 +67,18 @@ class _Rows:
             raise ExecutionError("the split is not the planned one: is the design or the process not repeatable?")
         inner = trial.design.validation_split(split, held_out, trial.config.seed) if held_out else split
         self._source = trial.data if split.data is data else split.data
-        self._train_rows, self._test_rows = inner.train, split.test
-        self.train = self._part(inner.train)
-        self.validation = self._part(inner.test) if held_out else None
+        self._test_rows = split.test
+        train = self._source.take(inner.train)
+        self._categories = categories_in(train)
+        self.train = self._ready(train)
+        self.validation = self._ready(self._source.take(inner.test)) if held_out else None
         self.floors: dict[str, float] = {}
 
     def test(self) -> Dataset:
-        return self._part(self._test_rows)
+        return self._ready(self._source.take(self._test_rows))
 
-    def _part(self, rows: Array) -> Dataset:
-        data = self._source.open() if isinstance(self._source, SharedData) else self._source
-        part = Split(data, self._train_rows, rows).part(rows)
-        for array in (part.X, part.y, part.weights):
+    def _ready(self, part: Dataset) -> Dataset:
+        for array in (renumber(part, self._categories).X, part.y, part.weights):
             if array is not None:
                 array.flags.writeable = False
         return part
@@ -104,8 +104,6 @@ def forget_rows() -> None:
 # %% ../../nbs/api/execution/trial.ipynb #bad0eb51
 def prepare_trial(trial: Trial) -> None:
     """Load the code that the trial needs."""
-    import sklearn.metrics  # noqa: F401
-
     trial.runner.version()
 
 

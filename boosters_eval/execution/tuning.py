@@ -9,7 +9,7 @@ __all__ = ['PATIENCE', 'search_space', 'tune']
 import math
 from typing import Any
 
-from ..config import BenchmarkConfig, BoosterType
+from ..config import BenchmarkConfig
 from ..data import Dataset
 from ..errors import ExecutionError
 from .fitting import fit, score

@@ -72,9 +72,10 @@ def _picture(run: Contests, kind: str, group: str | None = None) -> Picture:
     number = list(run.groups).index(group) if group else 0
     return Picture(f"{kind}-{number + 1}" if number else kind, _CAPTIONS[kind], draw)
 
-# %% ../../nbs/api/reports/analysis.ipynb #059f63ba
+# %% ../../nbs/api/reports/analysis.ipynb #4e6cf065
 def _opening(run: Contests) -> list[Block]:
-    sentences = findings(run) + records.data_notes(run, only_warnings=True)
+    warnings = [f"Warning: {message}." for message in run.provenance.warnings]
+    sentences = warnings + findings(run) + records.data_notes(run, only_warnings=True)
     return [Heading("Findings"), Bullets(sentences), Heading("Summary"), *evidence.summary(run)]
 
 
@@ -92,7 +93,7 @@ def _evidence(run: Contests) -> list[Block]:
     if run.contested:
         reading = Note(
             "Verdicts use the test that suits the design, with Holm's correction among the pairs of one data set; over "
-            "many data sets, expect a chance finding now and then. In the order, > is a significant step and ≈ is not. "
+            "many data sets, expect a chance finding now and then. In the order, > means significantly better. "
             "Global p is a permutation test of any difference on these very rows, and like the plain t-test it is too "
             "eager about new data. Detectable is the smallest difference from the best that this experiment would "
             "find four times in five."

@@ -78,10 +78,10 @@ class Contest:
 
     @cached_property
     def comparison(self) -> CandidateComparison:
-        """The verdict on each pair."""
+        """The verdict on each pair of the candidates that have all their scores."""
         ratio = float(self.trials["n_test"].sum() / self.trials["n_train"].sum())
         return compare_candidates(
-            self.scores,
+            self.scores.dropna(axis=1),
             self.record.design,
             self.sign < 0,
             margin=self.margin,
@@ -170,7 +170,7 @@ class Contests:
         """Each pair of candidates on each data set, `a` relative to `b`."""
         rows: list[dict[str, Any]] = [
             {"dataset": c.dataset, "group": c.group, "metric": c.metric, "a": a, "b": b, **vars(pair)}
-            for contests in self.groups.values()
+            for contests in self.contested.values()
             for c in contests
             for (a, b), pair in c.comparison.pairs.items()
         ]
@@ -178,8 +178,9 @@ class Contests:
 
 
 def rank_contests(contests: Sequence[Contest], alpha: float) -> Ranking:
-    """Rank candidates across `contests`, counting the variants of one data set once."""
+    """Rank candidates across `contests`, counting the variants and copies of one data set once."""
     labels = list(dict.fromkeys(label for contest in contests for label in contest.libraries))
     table = pd.DataFrame([c.means for c in contests], index=[c.dataset for c in contests], columns=labels)
-    families = {c.dataset: c.record.family or c.dataset for c in contests}
+    by_content: dict[str, str] = {}
+    families = {c.dataset: by_content.setdefault(c.record.fingerprint, c.record.family or c.dataset) for c in contests}
     return rank_candidates(table, [c.sign < 0 for c in contests], families=families, alpha=alpha, relative=True)

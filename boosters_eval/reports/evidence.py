@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['summary', 'pairs_table', 'order_table', 'across', 'additive_table']
 
-# %% ../../nbs/api/reports/evidence.ipynb #8375b821
+# %% ../../nbs/api/reports/evidence.ipynb #100abdb6
 from collections.abc import Sequence
+from itertools import permutations
 
 from .contests import Contest, Contests
 from boosters_eval.reports.document import (
@@ -118,7 +119,14 @@ def order_table(contests: Sequence[Contest]) -> Table:
         sizes = [c.comparison.pair(c.best[0], label).detectable for label in c.verdicts_on_best()]
         scale = abs(c.means[c.best[0]])
         detectable = max((size / scale for size in sizes if size and scale), default=None)
-        order = " > ".join(" ≈ ".join(tier) for tier in c.comparison.order)
+        order = " > ".join(", ".join(tier) for tier in c.comparison.order)
+        within = [
+            f"{a} > {b}"
+            for tier in c.comparison.order
+            for a, b in permutations(tier, 2)
+            if c.comparison.pair(a, b).verdict is Verdict.BETTER
+        ]
+        order += f" ({'; '.join(within)})" * bool(within)
         rows.append([c.dataset, order, p_value(c.comparison.global_p_value), percent(detectable, sign="")])
     return Table(["Data set", "Order, best first", "Global p", "Detectable"], rows, [2, 3])
 

@@ -58,7 +58,8 @@ def _many_contests(contests: Sequence[Contest]) -> str:
     parts += [f"the best is significantly better than {name} on {listing(where)}" for name, where in behind.items()]
     of = f"of {len(contests)} data sets"
     unsure = "could be chance" if len(contests[0].scores) > 1 else "cannot be judged from one sample"
-    parts += [f"on {level} {of} all are within {100 * contests[0].margin:g}% of the best"] * bool(level)
+    everyone = "all" if all(len(c.means) == len(c.libraries) for c in contests) else "all that finished"
+    parts += [f"on {level} {of} {everyone} are within {100 * contests[0].margin:g}% of the best"] * bool(level)
     parts += [f"on {open_} {of} the differences {unsure}"] * bool(open_)
     return " ".join(
         f"{part[0].upper() + part[1:] if part.startswith(('on ', 'the best ')) else part}." for part in parts
@@ -67,6 +68,8 @@ def _many_contests(contests: Sequence[Contest]) -> str:
 
 def _across(run: Contests, group: str) -> str:
     ranking = run.ranking(group)
+    if not ranking.n_datasets:
+        return "No data set has scores for all the candidates, so they cannot be ranked in general."
     if not ranking.enough or ranking.p_value is None or ranking.critical_difference is None:
         return f"{count(ranking.n_datasets, 'independent data set')} cannot show which is better in general."
     ranks, friedman = ranking.mean_ranks.sort_values(), f"Friedman p {p_value(ranking.p_value)}"
@@ -76,8 +79,8 @@ def _across(run: Contests, group: str) -> str:
         return f"{across}, none is shown to rank above another ({friedman})."
     return f"{across}, {ranks.index[0]} ranks above {listing(beaten)} ({friedman})."
 
-# %% ../../nbs/api/reports/findings.ipynb #da4fc741
-def _cost(contests: Sequence[Contest]) -> str:
+# %% ../../nbs/api/reports/findings.ipynb #e2d30a52
+def _cost(contests: Sequence[Contest], timed: bool) -> str:
     labels = list(dict.fromkeys(label for contest in contests for label in contest.means))
     whole = [contest for contest in contests if len(contest.means) == len(labels)]
     if not whole:
@@ -86,7 +89,7 @@ def _cost(contests: Sequence[Contest]) -> str:
     typical = {label: statistics.geometric_mean(each[label] for each in seconds) for label in labels}
     quickest, *others = sorted(typical, key=typical.__getitem__)
     ratios = listing(f"{label} {typical[label] / typical[quickest]:.1f}×" for label in others)
-    rough = " (rough: trials ran side by side)" if any(contest.trials["contended"].any() for contest in whole) else ""
+    rough = "" if timed else " (rough, without --timing)"
     return f"Training was quickest with {quickest}; against its time, {ratios}{rough}."
 
 # %% ../../nbs/api/reports/findings.ipynb #277f8800
@@ -95,8 +98,11 @@ def _trouble(run: Contests) -> Iterator[str]:
     if table.empty:
         yield "Nothing ran: every trial was skipped."
     elif not (failed := table[table["status"] != "ok"]).empty:
+        loaded = failed["dataset"].isin(run.provenance.datasets)
+        causes = [f"in {name}" for name in failed["library"][loaded].unique()]
+        causes += [f"for want of the data set {name}" for name in failed["dataset"][~loaded].unique()]
         yield (
-            f"{len(failed)} of {count(len(table), 'trial')} failed, in {listing(failed['library'].unique())}. "
+            f"{len(failed)} of {count(len(table), 'trial')} failed, {listing(causes)}. "
             "A candidate with a failed trial is not ranked on that data set."
         )
 
@@ -130,7 +136,7 @@ def findings(run: Contests) -> list[str]:
     for group, contests in run.contested.items():
         prefix = f"{group}: " if len(run.groups) > 1 else ""
         sentences = [_one_contest(c) for c in contests] if len(contests) <= 3 else [_many_contests(contests)]
-        closing = [_across(run, group)] * (len(contests) > 1) + [_cost(contests)]
+        closing = [_across(run, group)] * (len(contests) > 1) + [_cost(contests, run.provenance.repeats > 0)]
         found += [prefix + " ".join(sentences + closing)] if prefix else [*sentences, " ".join(closing)]
     pairs = [contest.comparison.pair(trees, additive) for contest, trees, additive in run.against_additive]
     if any(pair.n > 1 for pair in pairs):

@@ -20,7 +20,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from ..files import StrPath, write_file
-from .document import Block, Bullets, Cell, Code, Details, Document, Heading, Note, Picture, Table
+from .document import Block, Bullets, Code, Details, Document, Heading, Note, Picture, Table
 from ..text import markdown_text, printable
 
 # %% ../../nbs/api/reports/markdown.ipynb #fc24e83c

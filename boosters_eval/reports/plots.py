@@ -68,10 +68,10 @@ def plot_differences(contests: Sequence[Contest], looks: Looks) -> Figure:
         best, top = contest.best[0], y
         scale = 100 * contest.sign / (abs(contest.means[best]) or np.nan)
         for label, library in contest.libraries.items():
-            pair = None if label == best else contest.comparison.pair(label, best)
+            pair = contest.comparison.pair(label, best) if label != best and label in contest.means else None
             if pair and pair.interval:
                 ax.plot([scale * end for end in pair.interval], [y, y], color=looks[library]["color"], linewidth=1.4)
-            if pair is None or pair.difference is not None:
+            if label in contest.means:
                 fill = None if pair and pair.verdict is Verdict.WORSE else "white"
                 x = scale * (pair.difference or 0) if pair else 0
                 ax.plot(x, y, markersize=5, markerfacecolor=fill, **looks[library])

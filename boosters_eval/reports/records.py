@@ -75,7 +75,7 @@ def _where(datasets: Any, run: Contests) -> str:
 
 
 def problems(run: Contests) -> list[Block]:
-    """Each trial that failed, was skipped or has a remark, each setting that was not honoured, and each warning."""
+    """Each trial that failed, was skipped or has a remark, and each setting that was not honoured."""
     rows: list[list[str | Cell]] = []
     remarked = run.table[(run.table["status"] != "ok") | (run.table["message"] != "")]
     gravest_first = remarked.sort_values("status", key=lambda s: s.isin(["ok", "skipped"]), kind="stable")
@@ -89,8 +89,7 @@ def problems(run: Contests) -> list[Block]:
             ignored[_who(*entry.key[1:]), name, reason].append(entry.dataset)
     unhonoured = [[who, name, _where(datasets, run), reason] for (who, name, reason), datasets in ignored.items()]
     blocks: list[Block] = [Table(["Status", "Candidate", "Data sets", "Trials", "Why"], rows, [3])] * bool(rows)
-    blocks += [Table(["Candidate", "Setting not honoured", "Data sets", "Why"], unhonoured)] * bool(unhonoured)
-    return blocks + [Bullets(run.provenance.warnings)] * bool(run.provenance.warnings)
+    return blocks + [Table(["Candidate", "Setting not honoured", "Data sets", "Why"], unhonoured)] * bool(unhonoured)
 
 # %% ../../nbs/api/reports/records.ipynb #3affd44f
 _FAIRNESS = {

@@ -90,14 +90,18 @@ class DatasetRecord(Model):
 
 
 class MetricRecord(Model):
-    """A metric's name in print and its direction, which is None if it only describes."""
+    """A metric's name in print, its direction (None if it only describes), and whether it is the user's `own`."""
 
     label: str
     higher_is_better: bool | None
+    own: bool = False
 
 
 class Provenance(Model):
-    """When, where and how a suite was run. `repeats` is the number of timed fits of each trial, or 0."""
+    """When, where and how a suite was run. `repeats` is the number of timed fits of each trial, or 0.
+
+    `other_builds` names the libraries whose scores may not come from the build that the caller has, and why.
+    """
 
     created: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     commit: str = Field(default_factory=_commit)
@@ -110,3 +114,4 @@ class Provenance(Model):
     metrics: dict[str, MetricRecord] = {}
     entries: list[Entry] = []
     warnings: list[str] = []
+    other_builds: dict[str, str] = {}

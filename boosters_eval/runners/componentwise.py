@@ -95,7 +95,7 @@ class ComponentwiseRunner(Runner):
     """A P-spline on each numeric column and a ridge on each categorical one."""
 
     name = "componentwise"
-    modules = ("numba", "scipy")
+    modules = ("numba",)
     booster_types = (BoosterType.COMPONENTWISE,)
 
     def version(self) -> str:

@@ -61,6 +61,7 @@ def _named(name: str, value: Any) -> Any:
 # %% ../../nbs/api/suite/definition.ipynb #4753d533
 DEFAULT_LIBRARIES = ("boosters", "xgboost", "lightgbm")
 _FIRST_SEED, _MOST_SEEDS = 42, 1_000_000
+_SIZES = {"n_estimators", "max_depth"}
 
 
 def _source(value: Any) -> str | DataFile | DatasetInfo:
@@ -74,6 +75,8 @@ def _source(value: Any) -> str | DataFile | DatasetInfo:
 
 
 def _metric(value: Any) -> str | Metric:
+    if isinstance(value, Mapping) and "function" in value:
+        raise ValueError(f"{value['function']!r} is a function, which no file holds; pass the Metric from Python")
     if not isinstance(value, str | Metric):
         raise ValueError("must be a name, or Metric(name, function, higher_is_better)")
     get_metric(value)
@@ -151,14 +154,14 @@ class SuiteConfig(Model):
         by_default = "libraries" not in self.model_fields_set and name in DEFAULT_LIBRARIES
         return name in self.optional or (by_default and all(c.library != name for c in self.candidates))
 
-    def _uses_libraries(self) -> bool:
+    def uses_libraries(self) -> bool:
+        """Whether some candidate leaves its library open."""
         return not self.candidates or any(c.library is None and c.estimator is None for c in self.candidates)
 
     def expand(self) -> list[Candidate]:
         """Every candidate, with its library, its booster type and all layers of its settings filled in."""
-        sizes = {name: getattr(self, name) for name in ("n_estimators", "max_depth")}
-        base = TrainingConfig(**{name: size for name, size in sizes.items() if size != getattr(TrainingConfig(), name)})
-        grid = not self.candidates or ("libraries" in self.model_fields_set and not self._uses_libraries())
+        base = TrainingConfig(**{name: getattr(self, name) for name in self.model_fields_set & _SIZES})
+        grid = not self.candidates or ("libraries" in self.model_fields_set and not self.uses_libraries())
         expanded = []
         for candidate in [Candidate()] * grid + self.candidates:
             if candidate.estimator is not None:
@@ -192,12 +195,12 @@ def suite_to_dict(suite: SuiteConfig) -> dict[str, Any]:
         "candidates": [
             given(c) if c.estimator is None else {"name": c.name, "library": c.name} for c in suite.candidates
         ],
-        "metrics": [get_metric(metric).name for metric in suite.metrics],
+        "metrics": [metric if isinstance(metric, str) else {"function": metric.name} for metric in suite.metrics],
         "training": given(suite.training),
         "overrides": given(suite.overrides),
     }
-    if "libraries" not in suite.model_fields_set and not suite._uses_libraries():
+    if "libraries" not in suite.model_fields_set and not suite.uses_libraries():
         values["libraries"] = []
-    if "design" not in suite.model_fields_set:  # left open, it follows each data set's groups, times or test set
-        del values["design"]
+    for name in {"design", *_SIZES} - suite.model_fields_set:  # left open, the data or tuning may decide these
+        del values[name]
     return {name: values[name] for name in SuiteConfig.model_fields if name in values}

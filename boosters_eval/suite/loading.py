@@ -87,8 +87,7 @@ def customise(
     both, types = BoosterType.COMPONENTWISE, [BoosterType(name) for name in boosters]
     if libraries:
         tied = {c.library or c.name for c in suite.candidates if c.library or c.estimator is not None}
-        untied = any(c.library is None and c.estimator is None for c in suite.candidates)
-        changes["libraries"] = [name for name in libraries if untied or name not in tied]
+        changes["libraries"] = [name for name in libraries if suite.uses_libraries() or name not in tied]
         if both not in libraries and both in suite.booster_types and len(suite.booster_types) > 1:
             changes["booster_types"] = [booster for booster in suite.booster_types if booster != both]
     elif types and both not in types and both in suite.libraries:
@@ -101,6 +100,8 @@ def customise(
         if (not libraries or (c.library if c.estimator is None else c.name) in (None, *libraries))
         and (not types or c.booster_type in (None, *types))
     ]
+    if suite.candidates and not changes["candidates"]:
+        raise ConfigError(f"no candidate of suite {suite.name!r} is left with {', '.join([*libraries, *boosters])}")
     if "optional" in changes:
         changes["optional"] = [name for name in suite.optional if name not in datasets]
     return suite.replace(**changes)

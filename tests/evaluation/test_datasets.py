@@ -85,4 +85,5 @@ def test_datagen_files_appear_as_data_sets(here, monkeypatch):
     data = get_dataset("one").load()
     assert (data.X.shape, data.task, len(np.unique(data.X, axis=0))) == ((250, 6), "poisson", 250)
     assert data.fingerprint == get_dataset("iris.parquet").load().fingerprint
+    assert cli("compare one --results data/one.parquet").exit_code == 3
     assert "one.parquet in the data folder" in cli("list datasets").output

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from sklearn import metrics
@@ -35,6 +37,25 @@ def test_classes_against_scikit_learn(task):
     }
     assert compute_metrics(y, p, task) == pytest.approx(expected)
     assert compute_metrics(np.array(list("abcd"))[y], p, task) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("weights", [None, rng.uniform(size=80)])
+def test_every_formula_against_scikit_learn(weights):
+    def ours(task, y, p):
+        return compute_metrics(y, p, task, weights=weights, quantiles=[0.3])
+
+    y, p = CASES["poisson"]
+    references = {
+        ("regression", "rmse"): metrics.root_mean_squared_error,
+        ("regression", "mae"): metrics.mean_absolute_error,
+        ("regression", "r2"): metrics.r2_score,
+        ("poisson", "poisson_deviance"): metrics.mean_poisson_deviance,
+        ("quantile", "pinball"): partial(metrics.mean_pinball_loss, alpha=0.3),
+    }
+    for (task, name), reference in references.items():
+        assert ours(task, y, p)[name] == pytest.approx(reference(y, p, sample_weight=weights), rel=1e-12)
+    y, tied = CASES["binary"][0], CASES["binary"][1].round(1)
+    assert ours("binary", y, tied)["auc"] == pytest.approx(metrics.roc_auc_score(y, tied, sample_weight=weights))
 
 
 def test_quantiles_by_hand():

@@ -53,6 +53,14 @@ def test_a_candidate_that_failed_on_the_hard_split_is_not_the_best(results):
     failed = with_scores(results, [10, 10, 10, 50], [11, 11, 11, np.nan])
     assert summary_row(failed)[1:] == ["failed in 1 of 4", "–"]
     assert failed.analyse().findings()[0].startswith("1 of 8 trials failed")
+    assert failed.verdicts().empty
+
+
+def test_copies_of_one_data_set_count_once():
+    copies = [replace(DATASETS["iris"], name=f"copy {i}") for i in range(7)]
+    results = compare(copies, libraries=["xgboost", "lightgbm"], seeds=1, n_estimators=1, in_process=True)
+    assert results.analyse().ranking("gbdt").n_datasets == 1
+    assert "<your data: copy 0>" in results.provenance.command
 
 
 @pytest.mark.parametrize("rows", ["seed == 42", "library == 'lightgbm'", "status == 'skipped'", "seed > 0"])

@@ -40,6 +40,24 @@ def test_flags_narrow_a_suite_of_tied_candidates():
     assert [c.key for c in customise(suite, seeds=2).expand()] == [c.key for c in suite.expand()]
 
 
+def test_a_size_that_is_set_to_its_default_counts_as_set():
+    suite = SuiteConfig(name="t", datasets=["iris"], max_depth=6)
+    assert SuiteConfig(**suite_to_dict(suite)).expand()[0].training.given() == {"max_depth": 6}
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("ablation depth --depth 3", "give lightgbm the same parameters"),
+        ("ablation depth --params defaults", "give lightgbm the same parameters"),
+        ("minimal --tuning-trials 5", "tuning_trials has no effect"),
+    ],
+)
+def test_a_setting_without_effect_opens_the_report(here, line, words):
+    assert cli(line, "-d iris -l lightgbm --trees 2 --seeds 1 --in-process --results r.json").exit_code == 0
+    assert words in cli("report r.json").output
+
+
 def test_a_missing_library_is_skipped_only_if_nobody_named_it(monkeypatch):
     monkeypatch.setattr(BoostersRunner, "modules", ("no_such_module",))
     skipped = cli("minimal --trees 2 --seeds 1 --in-process")

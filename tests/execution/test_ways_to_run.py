@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from boosters_eval import ConfigError, DatasetInfo, ExecutionError, SuiteConfig, TrainingConfig, make_dataset, run_suite
+from boosters_eval.baseline import record_baseline, run_check
 from boosters_eval.datasets import DATASETS
 from boosters_eval.designs import Holdout
 from boosters_eval.execution import pool
@@ -107,11 +108,17 @@ def test_dask_gives_the_same_scores_with_a_worker_killed_and_a_library_crashing(
     assert victim not in cluster.run(os.getpid).values()
 
 
-def test_dask_refuses_a_worker_with_another_version(toy, cluster, here):
+def test_dask_workers_with_another_build_cannot_gate_and_with_another_version_are_refused(toy, cluster, here):
+    record_baseline(run_suite(TOY, in_process=True), "main.json")
     (here / "other").mkdir()
-    (here / "other" / "toylib.py").write_text("__version__ = '0.9'")
-    odd = next(iter(cluster.nthreads()))
-    cluster.run(lambda folder: __import__("sys").path.insert(0, folder), str(here / "other"), workers=[odd])
+    (here / "other/toylib.py").write_text((toy.folder / "toylib.py").read_text())
+    cluster.run(lambda folder: __import__("sys").path.insert(0, folder), str(here / "other"))
+    toy.build("worse")
+    with pytest.warns(UserWarning, match="another build"):
+        assert run_check("main.json", client=cluster).exit_code == 2
+
+    toy.fits()
+    (here / "other/toylib.py").write_text("__version__ = '0.9'")
     with pytest.raises(ExecutionError, match=r"is refused: it has toy 0\.9, not 1\.0"):
         run_suite(TOY, client=cluster)
     assert not toy.fits()

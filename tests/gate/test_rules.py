@@ -9,7 +9,16 @@ from hypothesis import strategies as st
 from scipy import stats
 from toy import cli
 
-from boosters_eval import DATASETS, ConfigError, DatasetInfo, check_baseline, compare, record_baseline
+from boosters_eval import (
+    DATASETS,
+    ConfigError,
+    DatasetInfo,
+    Metric,
+    check_baseline,
+    compare,
+    load_baseline,
+    record_baseline,
+)
 from boosters_eval.baseline.file import snapshot
 
 
@@ -48,7 +57,7 @@ def test_a_zero_baseline_takes_the_tolerance_as_absolute(results):
 
 
 def test_the_evidence_is_scipys_paired_test(results):
-    new = altered(results, "rmse", lambda v: v * np.array([1.2, 0.95, 1.1, 0.97]))
+    new = altered(results, "rmse", lambda v: v * np.array([1.1, 0.97, 1.04, 0.98]))
     [verdict] = check(new, results).regressions
     before, after = (r.table.query("dataset == 'diabetes' and library == 'xgboost'")["rmse"] for r in (results, new))
     expected = stats.ttest_rel(after, before)
@@ -61,6 +70,8 @@ def test_the_evidence_is_scipys_paired_test(results):
 
 def test_requiring_significance_lets_no_sure_or_untestable_regression_pass(results):
     assert check(altered(results, "rmse", lambda v: v + 5), results, require_significance=True).exit_code == 1
+    diverged = altered(results, "rmse", lambda v: v * np.array([1, 1, 1, 50]))  # t is about 1
+    assert check(diverged, results, require_significance=True).exit_code == 1
     single = replace(results, table=results.table.query("seed == 42"))
     assert check(altered(single, "rmse", lambda v: v + 5), single, require_significance=True).exit_code == 1
 
@@ -118,6 +129,21 @@ def test_a_data_set_that_is_no_longer_registered_is_exit_2(here):
         record_baseline(compare(["mine", "iris"], libraries=["lightgbm"], seeds=1, in_process=True), "b.json")
     done = cli("baseline check --baseline b.json --in-process")
     assert (done.exit_code, "mine/gbdt [lightgbm]: the data set 'mine'" in done.output) == (2, True)
+
+
+def test_an_own_metric_is_never_taken_for_the_built_in_one_of_its_name(here):
+    settings = {"libraries": ["lightgbm"], "seeds": 1, "n_estimators": 2, "in_process": True}
+    total = Metric("mae", lambda y, p: np.abs(y - p).sum(), higher_is_better=False)
+    baseline = record_baseline(compare("diabetes", metrics=[total], **settings), "b.json")
+    assert check_baseline(compare("diabetes", metrics=[total], **settings), "b.json", tolerance=0)
+    assert check_baseline(compare("diabetes", metrics=["mae"], **settings), baseline).exit_code == 3
+    done = cli("baseline check --baseline b.json --in-process")
+    assert (done.exit_code, "from Python" in done.output) == (3, True)
+
+
+def test_recording_takes_arguments_and_flags_together(here):
+    assert cli("baseline record diabetes -d iris -l lightgbm --trees 2 -o b.json --in-process").exit_code == 0
+    assert list(load_baseline("b.json").datasets) == ["diabetes", "iris"]
 
 
 def test_a_file_is_recorded_and_checked_from_any_folder(here, monkeypatch):

@@ -47,6 +47,7 @@ def test_help_and_the_bare_package_load_no_heavy_library():
         ("run ful", "did you mean 'full'"),
         ("run none.toml", "cannot read"),
         ("ablation grwth", "did you mean 'growth'"),
+        ("ablation booster -b componentwise", "no candidate"),
         ("compare", "name a data set"),
         ("compare none.csv", "none.csv"),
         ("compare file", "empty"),

@@ -33,5 +33,7 @@ def test_baseline_v1_still_names_the_same_data_splits_and_parameters():
 @pytest.mark.parametrize("name", ["minimal", "quick"])
 def test_the_committed_baselines_are_those_of_their_suites(name):
     baseline, suite = load_baseline(ROOT / f"baselines/{name}.json"), load_suite(name)
-    assert {entry.key[:3] for entry in baseline.entries} == {(d, *c.key[:2]) for d in suite.datasets for c in suite.expand()}
+    assert {entry.key[:3] for entry in baseline.entries} == {
+        (d, *c.key[:2]) for d in suite.datasets for c in suite.expand()
+    }
     assert baseline.suite["seeds"] == suite.seeds
