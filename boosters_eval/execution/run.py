@@ -78,7 +78,7 @@ def _ending(outcome: Outcome | Fault) -> dict[str, Any]:
 def _command(suite: SuiteConfig, timing: bool) -> str:
     if SUITES.get(suite.name) is suite:
         return f"boosters-eval run {suite.name}{' --timing' * timing}"
-    values, blank = suite_to_dict(suite) | {"timing": timing}, suite_to_dict(SuiteConfig(name="?", datasets=["?"]))
+    values, blank = suite_to_dict(suite.replace(timing=timing)), suite_to_dict(SuiteConfig(name="?", datasets=["?"]))
     for i, source in enumerate(suite.datasets):  # text cannot hold data or code, so the reader must put those back
         if isinstance(source, DatasetInfo):
             values["datasets"][i] = f"<your data: {source.name}>"
