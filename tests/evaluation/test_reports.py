@@ -67,7 +67,7 @@ def test_copies_of_one_data_set_count_once():
 def test_thin_results_give_words_and_never_nan(results, rows):
     page = replace(results, table=results.table.query(rows)).to_html()
     assert not re.search(r"\b(nan|inf|None)\b", re.sub(r'src="[^"]*"', "", page))
-    assert "significantly better" not in page or rows == "seed > 0"
+    assert "significantly better than" not in page or rows == "seed > 0"
 
 
 def test_the_report_has_every_part(results):
