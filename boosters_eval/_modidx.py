@@ -1514,6 +1514,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                              'boosters_eval/reports/findings.py'),
                                                 'boosters_eval.reports.findings._cost': ( 'api/reports/findings.html#_cost',
                                                                                           'boosters_eval/reports/findings.py'),
+                                                'boosters_eval.reports.findings._costs': ( 'api/reports/findings.html#_costs',
+                                                                                           'boosters_eval/reports/findings.py'),
                                                 'boosters_eval.reports.findings._many_contests': ( 'api/reports/findings.html#_many_contests',
                                                                                                    'boosters_eval/reports/findings.py'),
                                                 'boosters_eval.reports.findings._one_contest': ( 'api/reports/findings.html#_one_contest',

@@ -67,7 +67,8 @@ def panels(n: int, width: float = 2.6, height: float = 2.3, most: int = 4) -> tu
 def legend(figure: Figure, looks: Mapping[str, Mapping[str, Any]]) -> None:
     """A key above the panels."""
     handles = [Line2D([], [], **{"linestyle": "", **look}) for look in looks.values()]
-    columns = max(1, min(len(handles), int(figure.get_figwidth() / 1.35)))
+    fitting = max(1, int(figure.get_figwidth() / (0.5 + 0.07 * max(map(len, looks)))))
+    columns = math.ceil(len(handles) / math.ceil(len(handles) / fitting))
     labels = [plot_text(name) for name in looks]
     figure.legend(
         handles, labels, loc="outside upper center", ncols=columns, frameon=False, fontsize=9, handletextpad=0.2

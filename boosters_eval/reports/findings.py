@@ -42,28 +42,22 @@ def _one_contest(contest: Contest) -> str:
 
 # %% ../../nbs/api/reports/findings.ipynb #d76d0efd
 def _many_contests(contests: Sequence[Contest]) -> str:
-    winners, behind, level, open_ = defaultdict(list), defaultdict(list), 0, 0
+    wins, level, open_ = defaultdict(list), 0, 0
     for contest in contests:
         verdicts = contest.verdicts_on_best()
-        losers = [label for label, verdict in verdicts.items() if verdict is Verdict.BETTER]
-        if contest.leads and len(contest.best) == 1:
-            winners[contest.best[0]].append(contest.dataset)
-        elif losers:
-            behind[listing(losers)].append(contest.dataset)
+        if losers := [label for label, verdict in verdicts.items() if verdict is Verdict.BETTER]:
+            wins[contest.best[0], listing(losers)].append(contest.dataset)
         elif set(verdicts.values()) <= {Verdict.EQUIVALENT}:
             level += 1
         else:
             open_ += 1
-    parts = [f"{name} is significantly better than all others on {listing(where)}" for name, where in winners.items()]
-    parts += [f"the best is significantly better than {name} on {listing(where)}" for name, where in behind.items()]
-    of = f"of {len(contests)} data sets"
-    unsure = "could be chance" if len(contests[0].scores) > 1 else "cannot be judged from one sample"
+    clear = "; ".join(f"{best} beats {losers} on {listing(where)}" for (best, losers), where in wins.items())
     everyone = "all" if all(len(c.means) == len(c.libraries) for c in contests) else "all that finished"
-    parts += [f"on {level} {of} {everyone} are within {100 * contests[0].margin:g}% of the best"] * bool(level)
-    parts += [f"on {open_} {of} the differences {unsure}"] * bool(open_)
-    return " ".join(
-        f"{part[0].upper() + part[1:] if part.startswith(('on ', 'the best ')) else part}." for part in parts
-    )
+    unsure = "could be chance" if len(contests[0].scores) > 1 else "cannot be judged from one sample"
+    rest = [f"{everyone} are within {100 * contests[0].margin:g}% of the best on {level}"] * bool(level)
+    rest += [f"the differences {unsure} on {open_}"] * bool(open_)
+    others = f"Of the {'other ' * bool(wins)}{count(level + open_, 'data set')}, {', and '.join(rest)}." * bool(rest)
+    return f"{clear}, significantly. {others}".strip() if wins else others
 
 
 def _across(run: Contests, group: str) -> str:
@@ -79,8 +73,8 @@ def _across(run: Contests, group: str) -> str:
         return f"{across}, none is shown to rank above another ({friedman})."
     return f"{across}, {ranks.index[0]} ranks above {listing(beaten)} ({friedman})."
 
-# %% ../../nbs/api/reports/findings.ipynb #e2d30a52
-def _cost(contests: Sequence[Contest], timed: bool) -> str:
+# %% ../../nbs/api/reports/findings.ipynb #da4fc741
+def _cost(contests: Sequence[Contest]) -> str:
     labels = list(dict.fromkeys(label for contest in contests for label in contest.means))
     whole = [contest for contest in contests if len(contest.means) == len(labels)]
     if not whole:
@@ -88,9 +82,13 @@ def _cost(contests: Sequence[Contest], timed: bool) -> str:
     seconds = [contest.trials.groupby("label")["fit_seconds"].mean().clip(lower=1e-9) for contest in whole]
     typical = {label: statistics.geometric_mean(each[label] for each in seconds) for label in labels}
     quickest, *others = sorted(typical, key=typical.__getitem__)
-    ratios = listing(f"{label} {typical[label] / typical[quickest]:.1f}×" for label in others)
-    rough = "" if timed else " (rough, without --timing)"
-    return f"Training was quickest with {quickest}; against its time, {ratios}{rough}."
+    return f"{quickest} was quickest, with {listing(f'{b} at {typical[b] / typical[quickest]:.1f}×' for b in others)}"
+
+
+def _costs(run: Contests) -> str:
+    costs = {group: cost for group, contests in run.contested.items() if (cost := _cost(contests))}
+    text = "; ".join(f"for {group}, " * (len(run.groups) > 1) + cost for group, cost in costs.items())
+    return f"Training time{'' if run.provenance.repeats else ', roughly'}: {text}." if costs else ""
 
 # %% ../../nbs/api/reports/findings.ipynb #277f8800
 def _trouble(run: Contests) -> Iterator[str]:
@@ -132,12 +130,13 @@ def _caveats(run: Contests) -> Iterator[str]:
 
 def findings(run: Contests) -> list[str]:
     """The findings of a run, in plain sentences."""
-    found = list(_trouble(run))
+    found = [*_trouble(run)]
     for group, contests in run.contested.items():
         prefix = f"{group}: " if len(run.groups) > 1 else ""
         sentences = [_one_contest(c) for c in contests] if len(contests) <= 3 else [_many_contests(contests)]
-        closing = [_across(run, group)] * (len(contests) > 1) + [_cost(contests, run.provenance.repeats > 0)]
-        found += [prefix + " ".join(sentences + closing)] if prefix else [*sentences, " ".join(closing)]
+        sentences += [_across(run, group)] * (len(contests) > 1)
+        found += [prefix + " ".join(sentences)] if prefix else sentences
+    found.append(_costs(run))
     pairs = [contest.comparison.pair(trees, additive) for contest, trees, additive in run.against_additive]
     if any(pair.n > 1 for pair in pairs):
         better, worse = (sum(pair.verdict is verdict for pair in pairs) for verdict in (Verdict.BETTER, Verdict.WORSE))

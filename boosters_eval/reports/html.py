@@ -39,14 +39,19 @@ _CONTENT_STYLE = """
 
 _PAGE_STYLE = """
 :root { color-scheme: light dark }
-body { margin: 0; font-family: system-ui, sans-serif; color: #1f2328; background: #fff }
+body { margin: 0; font-family: system-ui, sans-serif; color: #1f2328; --paper: #fff; background: var(--paper) }
 main { max-width: 64rem; margin: 0 auto; padding: 2rem clamp(.9rem, 4vw, 2rem) 4rem }
 h1 { font-size: clamp(1.5rem, 5vw, 2.1rem); line-height: 1.2; margin: 0 0 .6rem }
 h2 { font-size: 1.35rem; margin: 2.4rem 0 .6rem; padding-bottom: .25rem; border-bottom: 1px solid var(--line) }
 h3 { font-size: 1.05rem; margin: 1.6rem 0 .3rem }
 nav { display: flex; flex-wrap: wrap; gap: .1rem 1.1rem; font-size: .875rem }
 a { color: #0b62b0; text-decoration: none } a:hover { text-decoration: underline }
-@media (prefers-color-scheme: dark) { body { color: #e2e6ea; background: #14171a } a { color: #6cb6ff } }
+@media (prefers-color-scheme: dark) { body { color: #e2e6ea; --paper: #14171a } a { color: #6cb6ff } }
+@media (max-width: 44rem) {
+  .be table { font-size: .75em } .be ul { padding-left: 1.1em } .be details { padding: .45em .5em }
+  .be th, .be td { white-space: normal; padding: .35em .4em }
+  .be tr > :first-child { position: sticky; left: 0; z-index: 1; background: var(--paper) }
+}
 """
 
 # %% ../../nbs/api/reports/html.ipynb #ee04ecfa
@@ -74,7 +79,8 @@ _TEMPLATE = """
 {%- for cell in row %}
 {% set classes = ["number" if loop.index0 in block.numeric, "long" if cell.text | length > 44, cell.tone] %}
 <td{{ {"class": classes | select | join(" ") or none} | xmlattr }}>
-{%- if cell.bold %}<strong>{{ cell.text }}</strong>{% else %}{{ cell.text }}{% endif %}</td>
+{%- set text = cell.text | replace("± ", "±\u00a0") %}
+{%- if cell.bold %}<strong>{{ text }}</strong>{% else %}{{ text }}{% endif %}</td>
 {%- endfor %}</tr>
 {% endfor %}</tbody></table></div>
 {% endif %}
