@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Outcomes', 'RunOptions', 'execute', 'timing_schedule', 'execute_timed']
 
-# %% ../../nbs/api/execution/executors.ipynb #a84b8785
+# %% ../../nbs/api/execution/executors.ipynb #5732d0a9
+import math
 import statistics
 from collections import defaultdict
 from collections.abc import Generator, Sequence
@@ -23,6 +24,7 @@ from .progress import Display
 from .trial import Outcome, Trial, forget_rows, prepare_trial, run_trial
 from ..runners.base import thread_count
 
+_SECONDS_A_VALUE = 5e-9  # for each value of the data in each round; trees take two to five times as long
 Outcomes = Generator[tuple[int, Outcome | Fault], None, None]
 
 # %% ../../nbs/api/execution/executors.ipynb #28cf5b51
@@ -70,7 +72,8 @@ def execute(trials: Sequence[Trial], options: RunOptions, display: Display) -> O
             why = "timing runs one trial at a time" if options.timing else f"a trial uses {threads} of {cores} cores"
             display.warn(f"{most} of the {options.jobs} jobs asked for can run, as {why}")
         with WorkerPool(min(most, options.jobs or most), options.timeout, threads) as pool:
-            for i, outcome in pool.map(run_trial, trials, prepare_trial):
+            values = sum(math.prod(trial.data.layout["X"][0]) * trial.config.training.n_estimators for trial in trials)
+            for i, outcome in pool.map(run_trial, trials, prepare_trial, at_least=values * _SECONDS_A_VALUE):
                 yield i, outcome if isinstance(outcome, Fault) else outcome.replace(contended=pool.overlapped)
 
 

@@ -44,6 +44,12 @@ def choose_design(suite: SuiteConfig, info: DatasetInfo, data: Dataset) -> tuple
         for what, own in natural.items()
         if not isinstance(design, type(own))
     ]
+    if getattr(design, "process", None) not in (None, data.process):
+        if len(suite.datasets) > 1 and not info.design:
+            raise ConfigError(
+                "a design with its own process replaces the data, so the suite can have only one data set"
+            )
+        notes.append("Warning: its rows are not used; all rows are drawn from the design's process")
     if asked and asked != design:
         notes.append(f"Warning: it keeps its own design, {design.spec()}, instead of the suite's {asked.spec()}")
     return design, notes

@@ -163,10 +163,14 @@ class WorkerPool:
         function: Callable[[_Item], _Result],
         items: Iterable[_Item],
         prepare: Callable[[_Item], object] | None = None,
+        at_least: float = 0,
     ) -> Iterator[tuple[int, _Result | Fault]]:
-        """Yield each item's position and result as it finishes. `prepare(item)` runs first, off the clock."""
+        """Yield each item's position and result as it finishes.
+
+        `prepare(item)` runs first, off the clock. `at_least` is a guess, on the low side, of the seconds of work in all.
+        """
         waiting = deque(enumerate(items))
-        allowed, finished, spent = 1, 0, 0.0
+        allowed, finished, spent = min(self.jobs, 1 + int(at_least / _STARTUP_COST)), 0, 0.0
         while waiting or self._busy:
             while waiting and len(self._busy) < allowed:
                 worker = self._idle.pop() if self._idle else _Worker(self.threads)

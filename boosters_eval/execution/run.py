@@ -20,6 +20,7 @@ from ..data import digest
 from ..datasets import DatasetInfo
 from .executors import RunOptions, execute, execute_timed, timing_schedule
 from .fingerprints import installed_version, runner_fingerprints
+from .memory import release_memory
 from .plan import Plan, idle_settings, make_plan
 from .pool import Fault
 from .progress import Display
@@ -157,6 +158,7 @@ def run_suite(
     )
     with tempfile.TemporaryDirectory(prefix="boosters-eval-", ignore_cleanup_errors=True) as folder:
         plan = make_plan(suite, Path(folder), display.tell)
+        release_memory()
         for message in idle_settings(plan):
             display.warn(message)
         versions = _complete(plan, options, fresh, display)

@@ -20,7 +20,7 @@ from ..designs import Design
 from ..errors import ExecutionError
 from .fingerprints import loads_uncovered_code
 from .fitting import fit, floor_score, score
-from .memory import peak_memory
+from .memory import peak_memory, release_memory
 from .sharing import SharedData
 from .tuning import tune
 from ..metrics import Metric, metrics_for
@@ -94,12 +94,14 @@ def _rows(trial: Trial) -> _Rows:
     if key not in _last_rows:
         forget_rows()
         _last_rows[key] = _Rows(trial, held_out)
+        release_memory()
     return _last_rows[key]
 
 
 def forget_rows() -> None:
     """Free the rows that this process kept."""
     _last_rows.clear()
+    release_memory()
 
 # %% ../../nbs/api/execution/trial.ipynb #bad0eb51
 def prepare_trial(trial: Trial) -> None:

@@ -51,13 +51,16 @@ def _many_contests(contests: Sequence[Contest]) -> str:
             level += 1
         else:
             open_ += 1
-    clear = "; ".join(f"{best} beats {losers} on {listing(where)}" for (best, losers), where in wins.items())
+    clear = "; ".join(
+        f"{best} significantly beats {losers} on {listing(where)}" for (best, losers), where in wins.items()
+    )
     everyone = "all" if all(len(c.means) == len(c.libraries) for c in contests) else "all that finished"
     unsure = "could be chance" if len(contests[0].scores) > 1 else "cannot be judged from one sample"
-    rest = [f"{everyone} are within {100 * contests[0].margin:g}% of the best on {level}"] * bool(level)
-    rest += [f"the differences {unsure} on {open_}"] * bool(open_)
-    others = f"Of the {'other ' * bool(wins)}{count(level + open_, 'data set')}, {', and '.join(rest)}." * bool(rest)
-    return f"{clear}, significantly. {others}".strip() if wins else others
+    rest = [f"On {count(level, 'data set')} {everyone} are within {100 * contests[0].margin:g}% of the best"] * bool(
+        level
+    )
+    rest += [f"On {count(open_, 'data set')} the differences {unsure}"] * bool(open_)
+    return " ".join(f"{sentence}." for sentence in filter(None, [clear, *rest]))
 
 
 def _across(run: Contests, group: str) -> str:

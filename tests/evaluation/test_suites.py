@@ -9,7 +9,7 @@ from sklearn.metrics import max_error
 from toy import cli
 
 from boosters_eval import Candidate, ConfigError, Metric, SuiteConfig, TrainingConfig, compare, load_suite, run_suite
-from boosters_eval.designs import DESIGNS
+from boosters_eval.designs import DESIGNS, Simulation
 from boosters_eval.runners import BoostersRunner
 from boosters_eval.suite import SUITES, customise, suite_to_dict
 
@@ -113,6 +113,14 @@ def test_a_mistake_in_a_suite_file_names_its_key(here, text, words):
     (here / "s.toml").write_text(text)
     with pytest.raises(ConfigError, match=words):
         load_suite("s.toml")
+
+
+def test_a_designs_own_process_does_not_pass_for_real_data():
+    design = Simulation(50, process=lambda n, rng: (rng.normal(size=(n, 2)), rng.normal(size=n)))
+    settings = {"design": design, "libraries": ["lightgbm"], "seeds": 1, "n_estimators": 1, "in_process": True}
+    assert "its rows are not used" in compare("diabetes", **settings).to_markdown()
+    with pytest.raises(ConfigError, match="only one data set"):
+        compare(["diabetes", "california"], **settings)
 
 
 def test_an_unknown_native_parameter_is_refused_before_training():

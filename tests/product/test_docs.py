@@ -1,5 +1,6 @@
 """The README and the docs say what the product does."""
 
+import json
 import re
 import shlex
 import sys
@@ -28,6 +29,11 @@ def test_python_snippets_and_suite_files_work(page, here):
         if "datasets" in text:
             (here / "suite.toml").write_text(text)
             assert load_suite("suite.toml").expand()
+
+
+@pytest.mark.parametrize("path", [ROOT / "nbs/index.ipynb", *sorted((ROOT / "nbs/tutorials").glob("*.ipynb"))])
+def test_the_tour_and_the_tutorials_are_saved_with_their_outputs(path):
+    assert any(cell.get("outputs") for cell in json.loads(path.read_text())["cells"])
 
 
 @each_page
