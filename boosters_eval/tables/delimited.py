@@ -14,9 +14,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
+from typing import NamedTuple
 
 from ..errors import ConfigError
-from .cells import LIMITS, Grid, check_limit, make_grid, quoted
+from .cells import LIMITS, Grid, check_limit, counted, make_grid, quoted
 from .options import SEPARATORS, TableOptions
 
 # %% ../../nbs/api/tables/delimited.ipynb #a3e61142
@@ -65,8 +66,26 @@ def _lines(data: bytes, encoding: str, source: str) -> Iterator[str]:
             where = f", line {number}: {data[error.start : error.end]!r}"
         raise ConfigError(f"{source}{where} is not {encoding} text; correct it, or set --encoding") from None
 
-# %% ../../nbs/api/tables/delimited.ipynb #1b8564b2
-def _records(lines: Iterable[str], separator: str, source: str, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
+# %% ../../nbs/api/tables/delimited.ipynb #a68cad17
+class _Span(NamedTuple):
+    """A record of several lines. It has `rows`, its first and last line quoted, if most lines could be rows."""
+
+    first: int
+    last: int
+    rows: tuple[str, str] | None
+
+
+def _span(number: int, lines: list[str], separator: str, width: int) -> _Span:
+    mark = re.escape(separator)
+    bare = (re.sub(rf'(?<![^{mark}])"[^"]*"(?={mark}|$)', "x", line) for line in lines if line.strip())
+    widths = [len(line.split(None if separator == " " else separator)) for line in bare]
+    rows = (quoted(lines[0].strip()), quoted(lines[-1].strip())) if 2 * widths.count(width) > len(widths) else None
+    return _Span(number, number + len(lines) - 1, rows)
+
+
+def _records(
+    lines: Iterable[str], separator: str, source: str, spans: list[_Span], skipped: int = 0
+) -> Iterator[tuple[int, list[str]]]:
     pending: list[str] = []
 
     def feed() -> Iterator[str]:
@@ -80,6 +99,7 @@ def _records(lines: Iterable[str], separator: str, source: str, skipped: int = 0
             if len(pending) > 1:
                 tight = [re.sub(r'" +', '"', line) if separator != " " else line for line in pending]
                 list(csv.reader(tight, delimiter=separator, skipinitialspace=True, strict=True))
+                spans.append(_span(number, pending, separator, len(cells)))
             yield number, cells
             number += len(pending)
             pending.clear()
@@ -89,16 +109,67 @@ def _records(lines: Iterable[str], separator: str, source: str, skipped: int = 0
             f"{csv.field_size_limit():,} characters; correct it, or set --separator or --skip-rows"
         ) from error
 
+# %% ../../nbs/api/tables/delimited.ipynb #0618cc9e
+def _span_notes(spans: list[_Span], source: str, ragged: bool) -> list[str]:
+    if not spans:
+        return []
+    where = f"the first in lines {spans[0].first} to {spans[0].last}"
+    notes = [f"A quoted cell spans lines in {counted(len(spans), 'row')}, {where}."]
+    if doubts := [(span.first, span.last, *span.rows) for span in spans if span.rows]:
+        first, last, opening, closing = doubts[0]
+        doubt = f"line {first}: {opening} opens a quote that only line {last}, {closing}, closes"
+        if not ragged and 2 * len(doubts) >= len(spans):
+            raise ConfigError(
+                f"{source}, {doubt}, though these lines look like rows of their own; remove the stray quotes, "
+                "or give --ragged if they are one row"
+            )
+        notes.append(f"Warning: {doubt}; these lines look like rows of their own, but are read as one.")
+    return notes
+
 # %% ../../nbs/api/tables/delimited.ipynb #7302a531
 _NUMBER = re.compile(r"\s*[-+]?(?:\d+|\d{1,3}(?:[.,\s]\d\d\d)+)(?:[.,]\d+)?(?:[eE][-+]?\d+)?\s*")
 
 
-def _guess_separator(lines: list[str]) -> str:
+def _sample(lines: list[str], separator: str) -> dict[int, list[str]]:
+    rows = {}
+    with suppress(ConfigError):
+        for number, row in _records(lines, separator, "", []):
+            if "".join(row).strip() and not row[0].startswith("# "):
+                rows[number] = row
+    return rows
+
+
+def _comma_or_space(lines: list[str], source: str, skipped: int) -> str:
+    def number(cell: str) -> bool:
+        return _NUMBER.fullmatch(cell.strip("%$€£()")) is not None
+
+    rows, by_comma = _sample(lines, " "), _sample(lines, ",")
+    body = list(rows.items())[len(rows) // 2 :]
+    cells = [(n, cell) for n, row in body for cell in row]
+    commas = [(n, cell) for n, cell in cells if "," in cell]
+    width = Counter(len(row) for _, row in body).most_common(1)[0][0] if commas else 0
+    if width < 2 or not all(number(cell) for _, cell in commas):
+        return ","
+    n_cells = Counter(map(len, by_comma.values())).most_common(1)[0][0]
+    for_space = any(len(row) == width and "," not in "".join(row) for row in rows.values())
+    for_comma = any(
+        len(by_comma.get(n, ())) == n_cells and any("," in cell and not number(cell) for cell in row)
+        for n, row in rows.items()
+    )
+    if for_space != for_comma:
+        return " " if for_space else ","
+    if not for_comma and all(number(cell) for _, cell in cells):
+        return " "
+    n = commas[0][0]
+    raise ConfigError(
+        f"{source}, line {skipped + n}: {quoted(lines[n - 1].strip())} may be separated by commas, or by spaces with "
+        "commas in its numbers; say which with --separator comma or --separator space"
+    )
+
+
+def _guess_separator(lines: list[str], source: str = "", skipped: int = 0) -> str:
     def score(separator: str) -> float:
-        rows: list[list[str]] = []
-        with suppress(ConfigError):
-            for _, row in _records(lines, separator, ""):
-                rows += [row] if "".join(row).strip() and not row[0].startswith("# ") else []
+        rows = list(_sample(lines, separator).values())
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if 3 * widths.total() <= len(rows) or not widths:
             return 0
@@ -109,7 +180,10 @@ def _guess_separator(lines: list[str]) -> str:
         return even + (numbers - split) / 2 - 0.25 * (separator == " ")
 
     scores = {separator: score(separator) for separator in "\t;,| "}
-    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+    best = max(scores, key=scores.__getitem__)
+    if not scores[best]:
+        return ","
+    return _comma_or_space(lines, source, skipped) if best == "," else best
 
 # %% ../../nbs/api/tables/delimited.ipynb #278361ce
 def text_grid(data: bytes, source: str, options: TableOptions, notes: list[str]) -> Grid:
@@ -130,9 +204,12 @@ def text_grid(data: bytes, source: str, options: TableOptions, notes: list[str])
     separator = options.separator
     if head and (declared := re.fullmatch(r'"?sep=([^"\n])"?[,;\s]*', head[0])):  # Excel's way to name it.
         separator, head[0] = separator or declared[1], "\n"
-    separator = separator or _guess_separator(head)
+    separator = separator or _guess_separator(head, source, skipped)
     check_limit("cells", 0 if separator == " " else data.count(separator.encode()), source)
     name = next((f"{name}s" for name, mark in SEPARATORS.items() if mark == separator), repr(separator))
     assumed = "" if certain else " (assumed; --encoding overrides)"
     notes.append(f"Read as {encoding} text{assumed}, separated by {name} (--separator overrides).")
-    return make_grid(_records(chain(head, lines), separator, source, skipped), source, separator)
+    spans: list[_Span] = []
+    grid = make_grid(_records(chain(head, lines), separator, source, spans, skipped), source, separator)
+    notes += _span_notes(spans, source, options.ragged)
+    return grid

@@ -20,7 +20,7 @@ from .dates import CLOCK, DATE
 from .options import TableOptions
 from .values import MISSING, NO_NUMBER
 
-# %% ../../nbs/api/tables/layout.ipynb #c5702f77
+# %% ../../nbs/api/tables/layout.ipynb #22547daa
 _VALUE = (
     rf"'?[-+−(]?(?:\p{{Sc}} ?|{EXACT})?-?[.,]?\d[\d.,'’\p{{Zs}}]*(?:[eE][-+]?\d+)?(?:[-)%\p{{Sc}}]| [A-Za-z]{{1,6}})?'?"
 )
@@ -79,7 +79,17 @@ def _top(head: _Head, header: bool | None) -> int:
     comment &= (counts != counts[-1]) | (width < width[n // 2 :].min())  # A colour such as #fff is no comment.
     return next((i for i in range(start, n) if not (lone[i] or comment[i])), start)
 
-# %% ../../nbs/api/tables/layout.ipynb #7fcdee3c
+# %% ../../nbs/api/tables/layout.ipynb #2338f021
+_YEAR = re.compile(r"(?:18|19|20)\d\d|2100")
+
+
+def _years_below(head: _Head, i: int) -> float:
+    """The share of years among the values under those of row `i`."""
+    columns = head.value[i] & head.typed
+    below = head.text[i + 1 :, columns][head.value[i + 1 :, columns]]
+    return sum(_YEAR.fullmatch(cell) is not None for cell in below) / max(len(below), 1)
+
+
 def _is_header(head: _Head, i: int, notes: list[str]) -> bool:
     if len(head.rows) == i + 1:
         return bool(head.word[i].any())
@@ -87,6 +97,10 @@ def _is_header(head: _Head, i: int, notes: list[str]) -> bool:
     whole = [int(cell) for cell in numbers if re.fullmatch("[0-9]{1,9}", cell)]
     steps = np.diff(whole) if len(whole) == len(numbers) else np.zeros(1)
     new_words = not (head.word[i] & recurs).any()
+    years = len(numbers) > 0 and new_words and all(map(_YEAR.fullmatch, numbers))
+    below = _years_below(head, i) if years else 1
+    if below < 0.1 and len(numbers) > 1 and ((steps > 0).all() or (steps < 0).all()):
+        return True
     if labels:
         if labels > len(numbers) or (new_words and ((steps > 0).all() or labels >= min(2, len(numbers)))):
             return True
@@ -98,7 +112,8 @@ def _is_header(head: _Head, i: int, notes: list[str]) -> bool:
         others = range(i + 1, len(head.rows) // 2)
         if head.word[i].any() and not recurs.any() and all(head.recurs(k).any() for k in others):
             notes.append("Warning: the first row is unlike the others; if it holds names, give --header.")
-        return False
+        if below >= 0.5:
+            return False
     elif not recurs.any() or 2 * recurs.sum() >= head.filled[i].sum():
         return not recurs.any()
     raise ConfigError(

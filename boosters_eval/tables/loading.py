@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['read_table', 'load_table']
 
-# %% ../../nbs/api/tables/loading.ipynb #adcbf66d
+# %% ../../nbs/api/tables/loading.ipynb #5dc91f4b
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,8 +21,9 @@ from ..config import Task
 from ..data import Array, Dataset, as_numbers, encode_labels, make_dataset
 from ..errors import BoostersEvalWarning, ConfigError
 from ..files import StrPath
-from .cells import Table, check_limit, counted, listed, quoted
+from .cells import EXACT, Table, check_limit, counted, listed, matches, quoted
 from .checks import FeatureChecks, class_warnings, spelling_warnings, total_warnings
+from .dates import misordered_month
 from .options import TableOptions, locate
 from .sources import append_rows, open_table
 from .values import ColumnReader, Kind
@@ -166,6 +168,32 @@ def _role_values(table: Table, column: pd.Series, rows: Array, role: str, name: 
         )
     return _exact(column)
 
+# %% ../../nbs/api/tables/loading.ipynb #362ce750
+def _class_words(table: Table, target: str, options: TableOptions) -> list[str]:
+    """The words in a target that would be missing among numbers, if the rest of it looks like classes."""
+    probe = ColumnReader(table, options)
+    y = probe.read(table.names.index(target)).dropna()
+    words = probe.words.get(target, [])
+    return words if words and _guess_task(_exact(y), None)[0].is_classification else []
+
+
+def _check_months(table: Table, name: str, time: pd.Series, rows: Array) -> None:
+    if time.dtype.kind != "f":
+        return
+    written = table.column(table.names.index(name))
+    cells = written.take(rows) if isinstance(written, pa.Array) else pa.array(time.to_numpy()).cast(pa.string())
+    if month := misordered_month(cells.unique()):
+        row = rows[matches(cells, f"{EXACT}?{re.escape(month)}").argmax()]
+        raise ConfigError(
+            f"{table.place(row)}: the time {quoted(month)} in column {quoted(name)} may be a month, and is then out of "
+            "order as a number; write months as 2020-10, or give the column to --numeric"
+        )
+
+
+def _role_note(role: str, name: str, column: pd.Series) -> str:
+    span = f"; it runs from {column.min()} to {column.max()}".replace(" 00:00:00", "") if role == "time" else ""
+    return f"{role.title()}: {quoted(name)}, which is not a feature{span}."
+
 # %% ../../nbs/api/tables/loading.ipynb #de43a0a0
 def _features(
     reader: ColumnReader, names: set[str], kinds: dict[str, Kind], rows: Array, checks: FeatureChecks, notes: list[str]
@@ -226,7 +254,8 @@ def _narrowed(matrix: Array, width: int) -> Array:
 # %% ../../nbs/api/tables/loading.ipynb #5bf35a41
 def _dataset(table: Table, n_train: int, roles: dict[str, str], dropped: set[str], options: TableOptions) -> Dataset:
     reader, kinds, target = ColumnReader(table, options), _kinds(table, options), roles["target"]
-    if options.task and options.task.is_classification:
+    words = [] if options.task or options.quantiles or target in kinds else _class_words(table, target, options)
+    if words or (options.task and options.task.is_classification):
         kinds.setdefault(target, "categorical")
     if "group" in roles:
         kinds.setdefault(roles["group"], "categorical")
@@ -237,9 +266,14 @@ def _dataset(table: Table, n_train: int, roles: dict[str, str], dropped: set[str
         where = table.source if len(rows) == test_rows else "the --test-file"
         raise ConfigError(f"the target {quoted(target)} has no values in {where}; choose another with --target")
     columns = {role: _role_values(table, columns[role], rows, role, name) for role, name in roles.items()}
+    if "time" in roles and kinds.get(roles["time"]) != "numeric":
+        _check_months(table, roles["time"], columns["time"], rows)
     y = columns["target"]
     guessed = ", the last column (--target overrides)" if options.target is None else ""
     notes = [f"Target: {quoted(target)}{guessed}."]
+    notes += [
+        f"Warning: {quoted(word)} is a class of the target (--missing {quoted(word)} overrides)." for word in words
+    ]
     task = _task(y, target, kinds.get(target), options, notes)
     if task.is_classification:
         values, labels = encode_labels(y)
@@ -253,9 +287,7 @@ def _dataset(table: Table, n_train: int, roles: dict[str, str], dropped: set[str
         notes += total_warnings(values)
     checks = FeatureChecks(values, task.is_classification)
     X, found = _features(reader, set(table.names) - dropped - set(roles.values()), kinds, rows, checks, notes)
-    notes += [
-        f"{role.title()}: {quoted(name)}, which is not a feature." for role, name in roles.items() if role != "target"
-    ]
+    notes += [_role_note(role, name, columns[role]) for role, name in roles.items() if role != "target"]
     if dropped:
         notes.append(f"Dropped as asked: {listed(name for name in table.names if name in dropped)}.")
     if len(rows) < table.n_rows:

@@ -28,8 +28,8 @@ class TableOptions(Model):
     A column is a name, or a position that counts from 0, or from -1 at the end. `separator` is one character or its
     name; `space` means any run of blanks. `missing` replaces the usual marks of a missing value. `skip_rows` counts
     the lines above the table. `day_first` reads 01/02/2024 as the first of February. `ragged` accepts rows that
-    differ in their empty cells at the end. In a `numeric` column, whatever is no number is missing. The rows of
-    `test_file` are the test set.
+    differ in their empty cells at the end, and a quoted cell whose lines look like rows. In a `numeric` column,
+    whatever is no number is missing. The rows of `test_file` are the test set.
     """
 
     target: Column | None = None
@@ -96,9 +96,9 @@ class TableOptions(Model):
 # %% ../../nbs/api/tables/options.ipynb #91280057
 def locate(column: int | str, names: Sequence[str], flag: str, kind: str = "column") -> str:
     """The one of `names` that `column` means. `flag` is where the user gave it."""
+    if str(column) in names:
+        return str(column)
     if isinstance(column, str):
-        if column in names:
-            return column
         if len(alike := [name for name in names if _loose(name) == _loose(column)]) == 1:
             return alike[0]
         if not re.fullmatch(r"-?[0-9]{1,18}", column):

@@ -22,7 +22,7 @@ import pyarrow.compute as pc
 from ..data import Array
 from ..errors import ConfigError
 from .cells import EXACT, Table, Text, counted, listed, matches, quoted
-from .dates import CLOCK, dates, durations
+from .dates import CLOCK, DATE_LIKE, DOTTED_MONTH, dates, durations, year_first
 from .numbers import Numerals, numerals, plain_numbers
 from .options import TableOptions
 
@@ -113,9 +113,15 @@ class Conventions:
             return "." if levels.share(point) >= levels.share(comma) else ","
         if not (unclear := point & matches(read.digits, r".*[.,].*")).any():
             return "."
-        if len(self._marks) == 1:
-            return next(iter(self._marks))
         commas = matches(read.digits.filter(unclear), ".*,.*")
+        if len(self._marks) == 1:
+            (mark,) = self._marks
+            name = "point" if mark == "." else "comma"
+            for written in sorted({"," if comma else "." for comma in np.unique(commas)}):
+                assumed = f"1{written}234 is {'just over one' if written == mark else 'over a thousand'}"
+                remark = f"Assumed from another column's decimal {name} that {assumed} (--decimal overrides) in"
+                self.remarks[remark].append(levels.name)
+            return mark
         if (
             self._marks
             or self.table.separator == ";"
@@ -134,6 +140,11 @@ class Conventions:
         day, month = ~np.isnat(read[True]), ~np.isnat(read[False])
         if self.options.day_first is not None:
             return self.options.day_first
+        if year_first(levels.cells.filter(day | month)):
+            raise ConfigError(
+                f"{levels.first(day | month)} may have the year first or last; if it is last, give --day-first or "
+                "--no-day-first, and if it is first, write it with four digits"
+            )
         if (day != month).any():
             first = levels.share(day) >= levels.share(month)
         elif not (unclear := day & (read[True] != read[False])).any():
@@ -158,6 +169,7 @@ class ColumnReader(Conventions):
     def __init__(self, table: Table, options: TableOptions) -> None:
         super().__init__(table, options)
         self.marked: Counter[str] = Counter()
+        self.words: dict[str, list[str]] = {}  # For each column, words that are missing only since it holds values.
         marks = numerals(pa.array(options.missing or (), pa.string()))
         values = np.where(marks.fits["."] & (options.decimal != ","), marks.values("."), marks.values(","))
         self.sentinels = values[~np.isnan(values)]
@@ -166,7 +178,7 @@ class ColumnReader(Conventions):
         """What was assumed in the columns read so far."""
         notes = [f"{remark} {listed(names)}." for remark, names in self.remarks.items()]
         if marks := [f"{quoted(mark)} ({count:,})" for mark, count in self.marked.most_common() if mark and count]:
-            notes.append(f"Read as missing: {listed(marks, str)} (--missing overrides).")
+            notes.append(f"Read as missing: {listed(marks, str)} (among categories, --missing replaces these marks).")
         return notes
 
     def read(self, j: int, kind: Kind = None) -> pd.Series:
@@ -186,7 +198,9 @@ class ColumnReader(Conventions):
         coded = cells.dictionary_encode()
         levels = _Levels(name, coded.dictionary, coded.indices.to_numpy(), self.table.place)
         marks = MISSING if self.options.missing is None else ("", *self.options.missing)
-        blank = _among(levels.cells, (*MISSING, *marks)) | matches(levels.cells, NO_NUMBER)
+        blank = marked = _among(levels.cells, marks)
+        if kind != "categorical":
+            blank = marked | _among(levels.cells, MISSING) | matches(levels.cells, NO_NUMBER)
         present = levels.without(blank)
         values = None
         if kind == "categorical":  # Numbers keep their order as categories, unless two would become one.
@@ -197,18 +211,24 @@ class ColumnReader(Conventions):
         else:
             values = self._typed(present, kind)
         if values is None:
-            blank = _among(levels.cells, marks)
-            if self.options.missing is None and _is_code(levels.cells, blank):
-                blank &= ~_among(levels.cells, ("NA",))
+            if self.options.missing is None and _is_code(levels.cells, marked):
+                marked &= ~_among(levels.cells, ("NA",))
                 remark = "Warning: 'NA' stands among similar codes, so it is a category (--missing NA overrides) in"
                 self.remarks[remark].append(levels.name)
-            values = levels.spread(np.full(len(blank), np.nan)) if blank.all() else levels.without(blank).text()
-        self.marked.update(dict(zip(levels.cells.filter(blank).to_pylist(), levels.sizes[blank].tolist(), strict=True)))
+            values = levels.spread(np.full(len(marked), np.nan)) if marked.all() else levels.without(marked).text()
+        elif words := levels.cells.filter(blank & ~marked).to_pylist():
+            self.words[name] = [word for word in words if word not in MISSING]
+            self.remarks[f"Read {listed(sorted(words))} as missing (--categorical overrides) in"].append(name)
+        found = levels.cells.filter(marked).to_pylist()
+        self.marked.update(dict(zip(found, levels.sizes[marked].tolist(), strict=True)))
         return values
 
     def _typed(self, levels: _Levels, kind: Kind) -> pd.Series | None:
         if not len(levels.cells):
             return None
+        if kind != "numeric" and matches(levels.cells, DOTTED_MONTH).all() and matches(levels.cells, "0.*").any():
+            self.remarks["Values such as 01.2020 are months (--numeric overrides) in"].append(levels.name)
+            return _dates(self, levels)
         if kind == "numeric" or matches(levels.cells, r"-?\d*[.,]?\d*").all():
             return _numbers(self, levels, kind)
         if matches(levels.cells, "(?i)true|false").all():
@@ -216,8 +236,14 @@ class ColumnReader(Conventions):
             return truth if truth.dtype == bool else truth.astype("boolean")
         if matches(levels.cells, CLOCK).all():
             return levels.spread(durations(levels.cells))
-        moments = _dates(self, levels)
-        return _numbers(self, levels, kind) if moments is None else moments
+        if (values := _dates(self, levels)) is None:
+            values = _numbers(self, levels, kind)
+        if values is None and kind is None and levels.share(like := matches(levels.cells, DATE_LIKE)) >= 0.5:
+            self.remarks[
+                f"Warning: values such as {quoted(levels.cells[like.argmax()].as_py())} are not read as dates, so they "
+                "are categories (write them as 2024-01-31 or 2024-01-31 10:00-05:00, or give --categorical), in"
+            ].append(levels.name)
+        return values
 
 
 def _is_code(cells: Text, blank: Array) -> bool:
@@ -273,4 +299,8 @@ def _dates(reader: Conventions, levels: _Levels) -> pd.Series | None:
             f"{levels.first(np.isnat(values))} is not a date like the others there; correct it, name it with "
             "--missing, set --day-first or --no-day-first, or give the column to --categorical or --drop"
         )
+    if len(short := np.flatnonzero(~matches(levels.cells, r"[^:]*\d{4}.*"))):
+        latest = short[values[short].argmax()]
+        example = f"{quoted(levels.cells[latest].as_py())} is {values[latest].astype('datetime64[D]')}"
+        reader.remarks[f"Two-digit years run from 1969 to 2068, so {example}, in"].append(levels.name)
     return levels.spread(values)

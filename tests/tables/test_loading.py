@@ -124,6 +124,13 @@ def test_the_notes_say_what_was_understood(frame, tmp_path):
         ([0.5, 1.5, 2.5], {}, "regression", ()),
         ([0.5, 1.5, 2.5], {"task": "multiclass"}, "multiclass", ("0.5", "1.5", "2.5")),
         (["1"] * 10 + ["2", "other"], {"task": "multiclass"}, "multiclass", ("1", "2", "other")),
+        (["None", "1", "2"], {}, "multiclass", ("1", "2", "None")),
+        (["None", "1"], {}, "binary", ("1", "None")),
+        (["None", "1", "2"], {"task": "multiclass"}, "multiclass", ("1", "2", "None")),
+        (["None", "1", "2"], {"categorical": "revenue"}, "multiclass", ("1", "2", "None")),
+        (["None", "1", "2"], {"missing": "None"}, "binary", ("1", "2")),
+        (["NA", "1", "2"], {"missing": -999}, "binary", ("1", "2")),
+        (["None", "0.5", "1.5", "2.5"], {}, "regression", ()),
         (range(40), {}, "regression", ()),
         (range(40), {"quantiles": (0.1, 0.9)}, "quantile", ()),
     ],
@@ -137,6 +144,44 @@ def test_names_and_positions(frame):
     assert len({load(frame, target=target).fingerprint for target in ("shop", "SHOP", 2, "2", -4, "-4")}) == 1
     assert "2" not in load(frame.rename(columns={"member": 2}), target="2").feature_names
     assert load(frame, weight="revenue").task == "binary"  # The last column without another role.
+
+
+def test_a_number_that_is_a_name_is_no_position():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 5)), columns=[1, 2, 3, 4, 5])
+    data = load(frame, target=3, drop=[1])
+    assert data.feature_names == ("2", "4", "5") and list(data.y) == list(frame[3])
+
+
+def test_none_is_a_class(frame):
+    grades = ["none", "1", "2"] * (N // 3)
+    assert len(load(frame.assign(revenue=pd.Categorical(grades)))) == N
+    assert "'none' is a class of the target (--missing 'none'" in warned(frame.assign(revenue=grades))
+
+
+def months(form):
+    return [form.format(y=2020 + i // 12, m=i % 12 + 1) for i in range(N)]
+
+
+@pytest.mark.parametrize(
+    ("form", "span"),
+    [
+        ("{m:02}.{y}", "2020-01-01 to 2029-12-01"),
+        ("{m}/{y}", "2020-01-01 to 2029-12-01"),
+        ("{y}.{m:02}", "2020.01 to 2029.12"),
+    ],
+)
+def test_months_as_the_time_are_in_order(frame, form, span):
+    data = load(frame.assign(day=months(form)), time="day")
+    assert (np.diff(data.time) > 0).all() and f"it runs from {span}." in "\n".join(data.notes)
+
+
+@pytest.mark.parametrize("dtype", [str, float])
+@pytest.mark.parametrize("form", ["{y}.{m}", "{m}.{y}"])
+def test_months_that_are_out_of_order_as_numbers(frame, form, dtype):
+    frame["day"] = [dtype(month) for month in months(form)]
+    with pytest.raises(ConfigError, match=r"index \d+: the time .* may be a month.* --numeric"):
+        load(frame, time="day")
+    assert list(load(frame, time="day", numeric="day").time) == list(frame["day"].astype(float))
 
 
 def test_roles_are_not_features(frame):

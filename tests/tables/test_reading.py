@@ -150,6 +150,17 @@ def test_windows_code_pages(read, encoding, words):
         ("1,2,a|b\n3,4,c|d\n5,6,a|b\n", None, 3),
         ("colour,sold\nred,yes\nblue,no\nred,no\n", ["colour", "sold"], 3),
         ("land,2020,2021\nPeru,5,6\nChad,7,8\n", ["land", "2020", "2021"], 2),
+        *(
+            (
+                f"land,{years}\n" + "".join(f"c{i},0.{i}1,0.{i}2,0.{i}3\n" for i in range(6)),
+                ["land", *years.split(",")],
+                6,
+            )
+            for years in ("1990,2000,2010", "2021,2020,2019")
+        ),
+        ("land,2019,2021\nPeru,0.5,0.6\nChad,0.7,0.8\n", ["land", "2019", "2021"], 2),
+        ("id,2021,2019\n1,0.5,0.6\n2,0.7,0.8\n", ["id", "2021", "2019"], 2),
+        ("Ann,1950,2010\nBo,1931,1999\nCy,1960,2020\nDi,1940,2001\n", None, 4),
         ("0,1,2\n0.5,1.5,1\n0.25,2.5,0\n", ["0", "1", "2"], 2),
         ("0,1,2\n0,1,1\n2,1,0\n1,0,2\n", None, 4),
         ('a,a,," b\n c "\n1,2,3,4\n', ["a", "a_2", "column_2", "b c"], 1),
@@ -191,6 +202,12 @@ def test_header(read, text, names, n_rows):
         (["1/31/24 1:05 PM", "1/2/24"], [datetime(2024, 1, 31, 13, 5), datetime(2024, 1, 2)]),
         (["01.02.2024", "2024/02/01", "1 Feb 2024", "Thu, February 1st, 2024", "2024-02"], [datetime(2024, 2, 1)] * 5),
         (["2024-03-31T03:00+02:00", "2024-03-31 01:00Z", "2024-03-30 19:30:00 -0530"], [datetime(2024, 3, 31, 1)] * 3),
+        *(
+            ([form.format("12", 2020), form.format("01", 2021)], [datetime(2020, 12, 1), datetime(2021, 1, 1)])
+            for form in ("{}.{}", "{}/{}", "{}-{}")
+        ),
+        (["Jan 2024", "June 2024"], [datetime(2024, 1, 1), datetime(2024, 6, 1)]),
+        (["10.2020", "11.1999"], [10.202, 11.1999]),
         (["9999-12-31", "?"], [datetime(9999, 12, 31), None]),
         (["6:30", "18:00:30"], [timedelta(hours=6.5), timedelta(hours=18, seconds=30)]),
     ],
@@ -209,6 +226,8 @@ NUMBERS = [str(n) for n in range(12)]
         (["12", "1.234"], r"line 3: '1.234' .* --decimal", {"decimal": ","}, 1234),
         (["1.5", "2.5", "3,5"], r"line 4: '3,5' .* decimal mark", {"categorical": ["x"]}, "3,5"),
         (["01/02/2024"], r"line 2: '01/02/2024' .* --day-first", {"day_first": False}, datetime(2024, 1, 2)),
+        (["24-01-10", "24-01-19"], "line 2: '24-01-10' .* year first", {"day_first": True}, datetime(2019, 1, 24)),
+        (["10.01.24", "31.01.24"], "line 2: .* year first .* --day-first", {"day_first": True}, datetime(2024, 1, 31)),
         (["13/02/2024", "14/02/2024", "02/15/2024"], r"line 4: '02/15/2024'", {"missing": ["02/15/2024"]}, None),
         ([f"2024-01-1{n}" for n in range(10)] + ["soon"] * 5, "line 12: 'soon'", {"missing": "soon"}, None),
         ([*NUMBERS, "oops"], r"line 14: 'oops' .* --missing", {"missing": "oops"}, None),
@@ -236,6 +255,74 @@ def test_other_columns_settle_an_ambiguous_one(read):
 def test_mixed_units_or_words_make_categories(column, cells):
     with pytest.warns(BoostersEvalWarning, match="numbers and text are mixed"):
         assert column(cells) == cells
+
+
+@pytest.mark.parametrize("separator", "\t,; ")
+@pytest.mark.parametrize(("opening", "closing", "last"), [('"big', '12"', 15), ('"', '"', 15), ('"', '"', 6)])
+def test_stray_quotes_swallow_no_rows(read, separator, opening, closing, last):
+    rows = [("name", "a", "y"), *(({5: opening, last: closing}.get(i, "n"), str(i), "1") for i in range(40))]
+    text = "".join(separator.join(row) + "\n" for row in rows)
+    with pytest.raises(ConfigError, match=f"line 7: .* line {last + 2}, .* --ragged"):
+        read(text)
+    with pytest.warns(BoostersEvalWarning, match="line 7: .* read as one"):
+        assert len(read(text, ragged=True)) == 40 - (last - 5)
+
+
+def test_cells_that_span_lines_are_kept_and_noted(read):
+    prose = ["Good\nand cheap", "Late\n\nbut, well, fine", "Bad"]
+    frame = read(pd.DataFrame({"n": range(3), "text": prose}).to_csv(index=False))
+    assert list(frame["text"]) == prose and "spans lines in 2 rows, the first in lines 2 to 3" in notes(frame)
+    with pytest.warns(BoostersEvalWarning, match="line 8: .* line 9"):
+        frame = read(pd.DataFrame({"n": range(4), "text": [*prose, "So\nso, so"]}).to_csv(index=False))
+    assert frame["text"][3] == "So\nso, so"
+
+
+@pytest.mark.parametrize(
+    ("top", "row", "expected"),
+    [
+        ("city price kind\n", "Oslo 1{},15 flat", ["Oslo", 10.15, "flat"]),
+        ("id size price\n", "{} 30 10,15", [0, 30, 10.15]),
+        ("", "6{},8 75,5", [60.8, 75.5]),
+        ("", "6{},8 75,5 1,25", [60.8, 75.5, 1.25]),
+        ("room,price\n", "Room 1{},15", ["Room 10", 15]),
+        ("", "2024-01-01 10:0{},15", [datetime(2024, 1, 1, 10), 15]),
+    ],
+)
+def test_spaces_with_decimal_commas(read, top, row, expected):
+    frame = read(top + "".join(row.format(i % 10) + "\n" for i in range(40)))
+    assert len(frame) == 40 and list(frame.iloc[0]) == expected
+
+
+@pytest.mark.parametrize(
+    ("cell", "other", "value", "said"),
+    [
+        ("4,251", "1.5", 4251, "point that 1,234 is over a thousand"),
+        ("2.606", "1,5", 2606, "comma that 1.234 is over a thousand"),
+        ("4,251", "1,5", 4.251, "comma that 1,234 is just over one"),
+    ],
+)
+def test_a_borrowed_decimal_mark_is_said(read, cell, other, value, said):
+    frame = read(f"a;b\n{cell};{other}\n")
+    assert frame["a"][0] == value and f"{said} (--decimal overrides) in 'a'." in notes(frame)
+
+
+def test_the_century_is_said(read):
+    frame = read("born,n\n13/03/50,1\n14/03/85,2\n")
+    assert list(frame["born"].dt.year) == [2050, 1985] and "1969 to 2068, so '13/03/50' is 2050-03-13" in notes(frame)
+
+
+@pytest.mark.parametrize("cell", ["2024-01-01 10:00 EST", "Jan-24", "85-03-20", "2024-Q1", "2024/01"])
+def test_dates_that_are_not_read_draw_a_warning(column, cell):
+    with pytest.warns(BoostersEvalWarning, match=f"'{cell}' are not read as dates"):
+        assert column([cell]) == [cell]
+    assert column([cell], categorical="x") == [cell]
+
+
+def test_the_flag_in_the_note_keeps_a_word_among_numbers(read):
+    text = "n,x\n1,None\n2,1\n3,2\n4,NA\n"
+    assert "Read 'None' as missing (--categorical overrides) in 'x'" in notes(read(text))
+    assert values(read(text, categorical="x"))["x"] == ["None", "1", "2", None]
+    assert values(read(text, categorical="x", missing=""))["x"] == ["None", "1", "2", "NA"]
 
 
 def test_namibia(column):
@@ -273,6 +360,9 @@ def test_a_number_as_the_mark_of_missing(column, read):
         ("about 25,red,7,3\n30,red,2,4\n41,blue,5,1\n", "line 1: .* --header or --no-header"),
         ("a,b,c,y\nx,x,x,no\n" + "1,2,3,no\n" * 12, "line 2: 'x' in column 'a'"),
         ("0.5,oops,1.5\n1.5,2,3\n2.5,3,4\n", "line 1: .* --header or --no-header"),
+        ("land,2019,2021,2020\nPeru,0.5,0.6,0.1\nChad,0.7,0.8,0.2\n", "line 1: .* --header or --no-header"),
+        ("land,2019\nPeru,0.5\nChad,0.7\n", "line 1: .* --header or --no-header"),
+        ("Oslo 10,15 flat\nRome 11,25 house\n", "line 2: 'Rome 11,25 house' .* --separator space"),
         (CLEAN.encode() + b"\xff,1,2\n", "line 6: .* --encoding"),
         (gzip.compress(CLEAN.encode())[:-9], "damaged"),
         (FORMS["parquet"][:-20], "damaged"),
@@ -360,6 +450,7 @@ def test_gzip_is_limited_by_what_it_unpacks_to(read, monkeypatch):
         read(gzip.compress(b"1,2\n" * 10_000) * 3)
 
 
+@pytest.mark.filterwarnings("ignore:.*look like rows of their own")
 @settings(max_examples=40, deadline=None, derandomize=True, database=None)
 @given(
     rows=st.lists(
@@ -375,7 +466,8 @@ def test_gzip_is_limited_by_what_it_unpacks_to(read, monkeypatch):
 )
 def test_what_pandas_writes_is_read_back(read, rows, style):
     frame = pd.DataFrame([(0.5, "x", 1), *rows], columns=["a", "b", "c"]).assign(b=lambda f: "x" + f["b"] + "x")
-    assert values(read(frame.to_csv(sep=style[0], decimal=style[1], index=False))) == values(frame)
+    like_rows = any("\n" in cell and style[0] in cell for cell in frame["b"])
+    assert values(read(frame.to_csv(sep=style[0], decimal=style[1], index=False), ragged=like_rows)) == values(frame)
 
 
 @pytest.mark.filterwarnings("ignore::boosters_eval.errors.BoostersEvalWarning")
