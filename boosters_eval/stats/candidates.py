@@ -102,7 +102,7 @@ def compare_candidates(
         for key, p_different, p_equivalent in zip(keys, different, equivalent, strict=True)
         for way in (key, (key[1], key[0]))
     }
-    failed = {name: int(np.isnan(scores).sum()) for name, scores in columns.items()}
+    failed = {name: int((~np.isfinite(scores)).sum()) for name, scores in columns.items()}
     scored = [name for name in columns if failed[name] < len(frame)]
     order = _tiers(scored, pairs, higher_is_better)
     complete = observations(frame[scored].to_numpy(), frame.index, rules.design)

@@ -114,7 +114,9 @@ class Evidence:
 
     def __init__(self, scores: Array, index: pd.Index, names: tuple[str, str], rules: Rules) -> None:
         self.rules = rules
-        self.notes = _failures(scores, names)
+        failed = ~np.isfinite(scores)
+        self.notes = _failures(failed, names)
+        self.fails_alone = {name: bool((failed[:, j] & ~failed[:, 1 - j]).any()) for j, name in enumerate(names)}
         paired = observations(scores, index, rules.design)
         self.n = len(paired)
         self.test: _TTest | None = None
@@ -158,12 +160,12 @@ class Evidence:
         return min(2 * max(test.p_above(-self.bound), test.p_below(self.bound)), 1.0) if test else None
 
 
-def _failures(scores: Array, names: tuple[str, str]) -> list[str]:
-    counts = np.isnan(scores).sum(axis=0)
+def _failures(is_failed: Array, names: tuple[str, str]) -> list[str]:
+    counts = is_failed.sum(axis=0)
     failed = [f"{name} in {count}" for name, count in zip(names, counts, strict=True) if count]
     if not failed:
         return []
-    return [f"Of {len(scores)} trials, there is no score for {' and '.join(failed)}; these are left out for both."]
+    return [f"Of {len(is_failed)} trials, there is no score for {' and '.join(failed)}; these are left out for both."]
 
 # %% ../../nbs/api/stats/pairs.ipynb #ac9b56fd
 def _verdict(test: _TTest, evidence: Evidence, p_different: float, p_equivalent: float) -> tuple[Verdict, str]:
@@ -178,6 +180,15 @@ def _verdict(test: _TTest, evidence: Evidence, p_different: float, p_equivalent:
     if p_different < rules.alpha:
         return Verdict.BETTER if (test.mean > 0) == rules.higher_is_better else Verdict.WORSE, note
     return Verdict.INCONCLUSIVE, note if low <= 0 <= high else f"The interval excludes zero, {lost} {note}".strip()
+
+
+def _allowing_for_failures(verdict: Verdict, fails_alone: dict[str, bool]) -> tuple[Verdict, str]:
+    a, b = fails_alone
+    favoured = {Verdict.BETTER: [a], Verdict.WORSE: [b], Verdict.INCONCLUSIVE: []}.get(verdict, [a, b])
+    if flattered := [name for name in favoured if fails_alone[name]]:
+        names = " and ".join(flattered)
+        return Verdict.INCONCLUSIVE, f"The trials that remain settle nothing: {names} failed where the other did not."
+    return verdict, ""
 
 
 def judge(evidence: Evidence, p_different: float | None, p_equivalent: float | None, n_tests: int) -> PairComparison:
@@ -205,7 +216,8 @@ def judge(evidence: Evidence, p_different: float | None, p_equivalent: float | N
             "plain_interval": evidence.plain.interval(rules.alpha),
             "detectable": test.detectable(rules.alpha / n_tests),
         }
-    note = " ".join(filter(None, [*evidence.notes, why, rules.design.scope.caveat]))
+    verdict, withheld = _allowing_for_failures(verdict, evidence.fails_alone)
+    note = " ".join(filter(None, [*evidence.notes, why, withheld, rules.design.scope.caveat]))
     return PairComparison(verdict, evidence.n, rules.design.scope, note, **found)
 
 # %% ../../nbs/api/stats/pairs.ipynb #6490c18a
@@ -235,7 +247,7 @@ def compare_pair(
     test_train_ratio: float | None = None,
     n_groups: int | None = None,
 ) -> PairComparison:
-    """Judge the scores `a` against the scores `b` from the same samples. NaN marks a failed trial.
+    """Judge the scores `a` against the scores `b` from the same samples. NaN or infinity marks a failed trial.
 
     Two Series that share labels are paired by label, anything else by position. Scores of a design with folds are
     ordered by seed and then fold, or indexed by (seed, fold). `margin` is the relative difference that counts as

@@ -89,7 +89,10 @@ def _wilcoxon(losses: pd.DataFrame, family: Array, relative: bool) -> pd.DataFra
         table.loc[a, b] = table.loc[b, a] = p_value
     return table
 
-# %% ../../nbs/api/stats/ranking.ipynb #e72096c0
+# %% ../../nbs/api/stats/ranking.ipynb #64951988
+_DIVERGED = 1e300  # stands in for an infinite score, so that differences stay finite
+
+
 def _losses(table: Any, higher_is_better: Any, notes: list[str]) -> pd.DataFrame:
     """The complete part of the table, turned so that lower is better."""
     frame = as_table(table)
@@ -105,6 +108,10 @@ def _losses(table: Any, higher_is_better: Any, notes: list[str]) -> pd.DataFrame
     if (gaps := frame.isna().any(axis=1)).any():
         notes.append(f"Left out, since not every candidate has a score: {', '.join(map(str, frame.index[gaps]))}.")
     frame = frame[~gaps]
+    infinite = frame.abs() == np.inf
+    if diverged := [f"{name} on {count}" for name, count in infinite.sum().items() if count]:
+        notes.append(f"Ranked last for an infinite score: {', '.join(diverged)} of {len(frame)} data sets.")
+    frame = frame.mask(infinite, _DIVERGED).clip(upper=_DIVERGED)
     return pd.DataFrame(_tied(frame.to_numpy()), index=frame.index, columns=frame.columns)
 
 

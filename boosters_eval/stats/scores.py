@@ -20,7 +20,7 @@ ROUNDING = 1e-6
 
 # %% ../../nbs/api/stats/scores.ipynb #80f3fca3
 def as_scores(values: Any, what: str) -> Array:
-    """`values` as a vector of floats, with NaN for each failed trial."""
+    """`values` as a vector of floats, in which a failed trial is NaN or infinite."""
     try:
         if isinstance(values, pd.Series):
             values = values.to_numpy(dtype=np.float64, na_value=np.nan)
@@ -29,7 +29,7 @@ def as_scores(values: Any, what: str) -> Array:
         raise ConfigError(f"{what} must hold numbers: {error}") from None
     if scores.ndim != 1:
         raise ConfigError(f"{what} must be a flat list of scores, but its shape is {scores.shape}")
-    return np.where(np.isfinite(scores), scores, np.nan)
+    return scores
 
 
 def as_table(table: Any) -> pd.DataFrame:
@@ -66,7 +66,7 @@ def _units(index: pd.Index, design: Design) -> Array:
 
 def observations(scores: Array, index: pd.Index, design: Design) -> Array:
     """The complete rows of `scores` (trials by candidates), averaged within each of the design's units."""
-    complete = ~np.isnan(scores).any(axis=1)
+    complete = np.isfinite(scores).all(axis=1)
     if design.unit == "trial":
         return np.asarray(scores[complete])
     return pd.DataFrame(scores[complete]).groupby(_units(index, design)[complete]).mean().to_numpy()

@@ -98,3 +98,9 @@ def test_mistakes_are_named():
         compare_candidates(table_of([0, 0]).set_axis(["a", "a"], axis=1))
     with pytest.raises(ConfigError, match="one column for each candidate"):
         compare_candidates({"a": [1, 2], "b": [1]})
+
+
+def test_a_candidate_that_diverged_gets_no_tier_above_one_that_did_not():
+    result = compare_candidates({"a": [0.5, 0.51, 0.49, np.inf, np.inf, 0.5], "b": [0.6, 0.62, 0.58, 0.6, 0.61, 0.6]})
+    assert len(result.order) == 1 and result.notes == ["a has no score in 2 of 6 trials."]
+    assert result.pair("a", "b").verdict == result.pair("b", "a").verdict == "inconclusive"

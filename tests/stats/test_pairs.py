@@ -90,7 +90,11 @@ def test_series_are_paired_by_label():
         ([1], [2], "inconclusive", "One sample"),
         ([], [], "inconclusive", "No sample"),
         ([1, None], [np.nan, 2], "inconclusive", "no score for a in 1 and b in 1"),
-        ([np.inf, *(A[1:] - 0.2)], B, "better", "no score for a in 1;"),
+        ([np.inf, *(A[1:] - 0.2)], B, "inconclusive", "a failed where the other did not"),
+        ([np.nan, *(A[1:] + 0.2)], B, "worse", "no score for a in 1;"),
+        ([np.inf, *(A[1:] - 0.2)], [np.nan, *B[1:]], "better", "no score for a in 1 and b in 1"),
+        (B, [np.nan, *(B[1:] * 0.999)], "inconclusive", "b failed where"),
+        ([0.5] + [np.nan] * 4, [0.5, 0.6, 0.7, 0.5, 0.4], "inconclusive", "a failed where"),
         (B[:3] - 0.1, B[:3], "inconclusive", "same in every sample"),
         (B - 0.1, B, "better", "same in every sample"),
         ([1e200, *A[1:]], B, "inconclusive", ""),
@@ -132,9 +136,13 @@ def test_laws(rows, kind, higher):
     numbers = [value for value in asdict(result).values() if isinstance(value, float | tuple)]
     assert all(np.isfinite(value).all() for value in numbers)
     mirrored = {"better": "worse", "worse": "better"}.get(result.verdict, result.verdict)
-    assert compare_pair(b, a, design, higher).verdict == compare_pair(a, b, design, not higher).verdict == mirrored
+    assert compare_pair(b, a, design, higher).verdict == mirrored
+    if (np.isfinite(a) == np.isfinite(b)).all():  # a failure is bad in either direction
+        assert compare_pair(a, b, design, not higher).verdict == mirrored
     assert compare_pair(a * 1024, b * 1024, design, higher).verdict == result.verdict
-    if result.interval and result.verdict != "equivalent":
+    if (np.isfinite(b) & ~np.isfinite(a)).any():
+        assert result.verdict in ("worse", "inconclusive")
+    if result.interval and result.verdict != "equivalent" and "failed where" not in result.note:
         assert (result.verdict in ("better", "worse")) == (not result.interval[0] <= 0 <= result.interval[1])
 
 

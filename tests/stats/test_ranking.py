@@ -93,3 +93,13 @@ def test_too_little_to_rank_is_said(table):
 def test_a_direction_is_needed_for_every_data_set(higher):
     with pytest.raises(ConfigError, match="for each of 14 data sets"):
         rank_candidates(DEMSAR, higher)
+
+
+@pytest.mark.parametrize("relative", [False, True])
+@pytest.mark.parametrize(("sign", "infinite"), [(1, np.inf), (-1, -np.inf), (-1, np.inf)])
+def test_an_infinite_score_ranks_last(sign, infinite, relative):
+    table = {"a": [sign] * 6 + [infinite] * 6, "b": [2 * sign] * 12, "c": [infinite] * 12}
+    result = rank_candidates(table, sign < 0, relative=relative)
+    assert result.mean_ranks.tolist() == [1.75, 1.5, 2.75] and result.n_datasets == 12
+    assert result.wilcoxon.loc["b", "c"] == approx(3 * 2 / 2**12) and result.wilcoxon.notna().all(axis=None)
+    assert "a on 6, c on 12 of 12" in result.notes[0]
