@@ -95,6 +95,26 @@ def _best_rounds(model: Any, rows: Validation, patience: int, n_threads: int) ->
             break
     return best
 
+# %% ../../nbs/api/runners/boosters.ipynb #28246ff3
+def _tree_params(config: BenchmarkConfig) -> Params:
+    t = config.training
+    params: Params = {"n_leaves": t.leaves} if t.growth_strategy == "leafwise" else {"max_depth": t.max_depth}
+    params |= {
+        "growth_strategy": t.growth_strategy.title(),
+        "l1": t.l1,
+        "l2": t.l2,
+        "min_child_weight": t.min_child_weight,
+        "min_gain_to_split": t.min_gain / 4,
+        "subsample": t.subsample,
+        "colsample_bytree": t.colsample,
+        "max_bins": t.max_bins,
+        "max_onehot_cats": 1,
+    }
+    if config.booster_type is BoosterType.LINEAR_TREES:
+        params |= {"linear_l2": t.linear_l2, "linear_min_samples": 1, "linear_coefficient_threshold": 0.0}
+        params |= {"linear_max_features": 64, "linear_max_iterations": 1000, "linear_tolerance": 1e-10}
+    return params
+
 # %% ../../nbs/api/runners/boosters.ipynb #f9ea7164
 class BoostersRunner(LibraryRunner):
     """boosters: trees, linear models and trees with linear leaves."""
@@ -116,22 +136,7 @@ class BoostersRunner(LibraryRunner):
             params |= {"early_stopping_rounds": t.early_stopping_rounds, "metric": _losses(config)[1]}
         if config.booster_type is BoosterType.GBLINEAR:
             return params | {"l1": per_weight(t.l1), "l2": per_weight(t.l2)}
-        params |= {"n_leaves": t.leaves} if t.growth_strategy == "leafwise" else {"max_depth": t.max_depth}
-        params |= {
-            "growth_strategy": t.growth_strategy.title(),
-            "l1": t.l1,
-            "l2": t.l2,
-            "min_child_weight": t.min_child_weight,
-            "min_gain_to_split": t.min_gain / 4,
-            "subsample": t.subsample,
-            "colsample_bytree": t.colsample,
-            "max_bins": t.max_bins,
-            "max_onehot_cats": 1,
-        }
-        if config.booster_type is BoosterType.LINEAR_TREES:
-            params |= {"linear_l2": t.linear_l2, "linear_min_samples": 1, "linear_coefficient_threshold": 0.0}
-            params |= {"linear_max_features": 64, "linear_max_iterations": 1000, "linear_tolerance": 1e-10}
-        return params
+        return params | _tree_params(config)
 
     def _ways_round(self, config: BenchmarkConfig) -> Params:
         if config.booster_type is BoosterType.GBLINEAR:

@@ -31,6 +31,7 @@ _ALIASES = {
     "rsm": "colsample_bylevel",
     "border_count": "max_bin",
     "random_seed": "random_state",
+    "early_stopping_rounds": "od_wait",
 }
 
 
@@ -72,6 +73,7 @@ class CatBoostRunner(LibraryRunner):
     modules = ("catboost",)
     install_hint = 'in a clone of boosters-eval, run pip install ".[catboost]"'
     aliases: ClassVar = _ALIASES
+    stoppers = ("od_type", "od_pval", "use_best_model")
 
     def _problem(self, config: BenchmarkConfig) -> Params:
         params = {"loss_function": _loss(config), "random_seed": config.seed, "thread_count": thread_count(config)}

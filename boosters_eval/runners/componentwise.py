@@ -13,14 +13,16 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from ..config import BenchmarkConfig, BoosterType, Model, ParamsMode, Task, TrainingConfig
+from ..config import BenchmarkConfig, BoosterType, Model, ParamsMode, Task
 from ..data import Array
 from ..errors import ConfigError
-from .base import Runner, Translation, Validation
+from .base import Runner, Translation, Validation, changed_fields
+from .inputs import Features, Reader
+from .library import check_native_stopping, left_to_defaults, stopping_rows
 
 # %% ../../nbs/api/runners/componentwise.ipynb #1d012d6d
 _ITERATIONS_A_ROUND = 10
-_HONOURED = {"n_estimators", "learning_rate", "n_threads", "early_stopping_rounds", "validation_fraction", "native"}
+_HONOURED = {"n_estimators", "learning_rate", "n_threads", "early_stopping_rounds", "validation_fraction"}
 
 
 class _Parameters(Model):
@@ -67,13 +69,13 @@ class _Features:
         missing = {f"missing{j}": np.isnan(X[:, j]).astype(np.float64) for j in self.incomplete}
         return pd.DataFrame(columns | missing | extra, copy=False)
 
-# %% ../../nbs/api/runners/componentwise.ipynb #d5e7afc7
-def _outputs(y: Array, config: BenchmarkConfig, n_classes: int) -> list[tuple[Array, Any, float]]:
+# %% ../../nbs/api/runners/componentwise.ipynb #d8b16986
+def _outputs(y: Array, config: BenchmarkConfig) -> list[tuple[Array, Any, float]]:
     """The target, the loss and the factor on the learning rate of each model."""
     from boosters_eval.componentwise import Binomial, Poisson, Quadratic, Quantile
 
     if config.task.is_classification:
-        classes = [1] if config.task == Task.BINARY else range(n_classes)
+        classes = [1] if config.task == Task.BINARY else range(config.n_classes or 2)
         targets = [(y == code).astype(np.float64) for code in classes]
         return [(target, Binomial(), 1 / max(float(target.var()), 1 / 16)) for target in targets]
     if config.task == Task.QUANTILE:
@@ -86,6 +88,7 @@ def _outputs(y: Array, config: BenchmarkConfig, n_classes: int) -> list[tuple[Ar
 @dataclass(frozen=True, eq=False)
 class _Fitted:
     task: Task
+    read: Features
     features: _Features
     models: list[Any]  # a Compboost or a constant for each output
     rounds: int
@@ -106,38 +109,37 @@ class ComponentwiseRunner(Runner):
         return importlib.metadata.version("boosters-eval")
 
     def translate(self, config: BenchmarkConfig) -> Translation:
-        given, default = config.training.given(), TrainingConfig()
+        parameters = _parameters(config)
         if config.params == ParamsMode.DEFAULTS:
-            left = [name for name, value in given.items() if value is not None and name not in ("n_threads", "native")]
-            reason = "the library runs on its own defaults"
-        else:
-            left = [name for name, value in given.items() if value != getattr(default, name) and name not in _HONOURED]
-            reason = "an additive model has no trees or sampling, and its penalty is set by degrees of freedom"
-        return Translation(_parameters(config).model_dump(), dict.fromkeys(left, reason))
+            return Translation(parameters.model_dump(), left_to_defaults(config, stops=bool(parameters.patience)))
+        left = [name for name in changed_fields(config.training) if name not in _HONOURED]
+        reason = "an additive model has no trees or sampling, and its penalty is set by degrees of freedom"
+        return Translation(parameters.model_dump(), dict.fromkeys(left, reason))
+
+    def check(self, config: BenchmarkConfig) -> None:
+        """Raise `ConfigError` for a native parameter that is unknown or cannot work."""
+        check_native_stopping(self.name, ["patience"] if _parameters(config).patience else [], config)
 
     def train(
-        self,
-        X: Array,
-        y: Array,
-        config: BenchmarkConfig,
-        *,
-        weights: Array | None = None,
-        validation: Validation | None = None,
+        self, X: Any, y: Any, config: BenchmarkConfig, *, weights: Any = None, validation: Validation | None = None
     ) -> Any:
+        """Fit a model. Early stopping watches `validation`, or else a random `validation_fraction` of the rows."""
         from boosters_eval.componentwise import OobRiskLogger, boost_splines
 
-        X, y, parameters = np.asarray(X), np.asarray(y, dtype=np.float64), _parameters(config)
-        features, w = _Features(X, config.categorical), _weights(weights, y)
-        n_classes = config.n_classes or int(y.max()) + 1
-        table, options = features.table(X, w=w), parameters.model_dump(exclude={"patience", "learning_rate"})
+        self.check(config)
+        reader, parameters = Reader(X, y, config), _parameters(config)
+        config, rows = reader.config, reader.rows(X, y, weights)
+        rows, validation = stopping_rows(reader, rows, validation, stops=bool(parameters.patience))
+        features, w = _Features(rows.X, config.categorical), _weights(rows)
+        table, options = features.table(rows.X, w=w), parameters.model_dump(exclude={"patience", "learning_rate"})
         options["df"] = parameters.df or max(4.0, np.count_nonzero(w) ** 0.2)
         held_out, oob = [], None
         if validation is not None and parameters.patience:
-            held_out = _outputs(np.asarray(validation.y, dtype=np.float64), config, n_classes)
-            oob = features.table(np.asarray(validation.X), w=_weights(validation.weights, validation.y))
+            held_out = _outputs(validation.y, config)
+            oob = features.table(validation.X, w=_weights(validation))
             options["loggers"] = [OobRiskLogger(patience=parameters.patience)]
         models: list[Any] = []
-        for k, (target, loss, factor) in enumerate(_outputs(y, config, n_classes)):
+        for k, (target, loss, factor) in enumerate(_outputs(rows.y, config)):
             if np.ptp(seen := target[w > 0]) == 0:
                 models.append(float(seen[0]))
                 continue
@@ -146,22 +148,30 @@ class ComponentwiseRunner(Runner):
             model = boost_splines(table.assign(y=target), "y", **options)
             models.append(model.train(model.iteration if oob is None else model.best_iteration).drop_data())
         iterations = max(getattr(model, "iteration", 0) for model in models)
-        return _Fitted(config.task, features, models, -(-iterations // _ITERATIONS_A_ROUND))
+        return _Fitted(config.task, reader.features, features, models, -(-iterations // _ITERATIONS_A_ROUND))
 
-    def predict(self, model: Any, X: Array) -> Array:
-        table = model.features.table(np.asarray(X))
-        outputs = np.column_stack(
-            [np.full(len(X), m) if isinstance(m, float) else m.predict(table, response=True) for m in model.models]
-        )
-        if model.task == Task.MULTICLASS:
-            outputs = np.maximum(outputs, 1e-12)
-            return np.asarray(outputs / outputs.sum(axis=1, keepdims=True))
-        return outputs if model.task == Task.QUANTILE else outputs[:, 0]
+    def predict(self, model: Any, X: Any) -> Array:
+        """Shape (n,) for a mean, one quantile or the probability of class 1; else (n, K)."""
+        from scipy.special import logit
+
+        from boosters_eval.componentwise.estimators import one_against_rest
+
+        table, multiclass = model.features.table(model.read(X)), model.task == Task.MULTICLASS
+
+        def output(fit: Any) -> Any:
+            if isinstance(fit, float):
+                return np.full(len(table), logit(fit) if multiclass else fit)
+            return fit.predict(table, response=not multiclass)
+
+        outputs = np.column_stack([output(fit) for fit in model.models])
+        if multiclass:
+            return one_against_rest(np.maximum(outputs, logit(1e-12)))  # no class is impossible
+        return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
     def rounds(self, model: Any) -> int | None:
         """The iterations of the longest model, in the rounds of `n_estimators`."""
         return int(model.rounds)
 
 
-def _weights(weights: Array | None, y: Array) -> Array:
-    return np.ones(len(y)) if weights is None else np.asarray(weights, dtype=np.float64)
+def _weights(rows: Validation) -> Array:
+    return np.ones(len(rows.y)) if rows.weights is None else rows.weights

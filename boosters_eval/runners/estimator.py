@@ -5,17 +5,18 @@
 # %% auto #0
 __all__ = ['EstimatorRunner']
 
-# %% ../../nbs/api/runners/estimator.ipynb #aec70656
+# %% ../../nbs/api/runners/estimator.ipynb #2dabf801
 import inspect
 import math
 import re
+import warnings
 from typing import Any
 
 import numpy as np
 
 from ..config import BenchmarkConfig, Task
 from ..data import Array
-from ..errors import ConfigError, unknown
+from ..errors import BoostersEvalWarning, ConfigError, unknown
 from .base import Runner, Translation, changed_fields, limit_threads, thread_count
 from .inputs import Encoder, Expand, Reader, widen
 from .library import Fitted
@@ -67,7 +68,7 @@ class EstimatorRunner(Runner):
     Each `random_state` that is None gets the trial's seed. Categories become indicator columns after the numeric
     ones, and if the estimator takes no NaN, a missing number becomes the training mean, with an indicator. With
     `encode=False` it gets every column in place instead, with category codes and NaN. Native parameters go to
-    `set_params`.
+    `set_params`. A classifier without `predict_proba` gives its predicted class the probability 1.
     """
 
     def __init__(self, name: str, estimator: Any, *, encode: bool = True) -> None:
@@ -96,9 +97,9 @@ class EstimatorRunner(Runner):
     def unsupported(self, config: BenchmarkConfig) -> str | None:
         """Why the estimator does not suit the task, or None."""
         gives_probabilities = hasattr(self.estimator, "predict_proba")
-        if config.task.is_classification and not gives_probabilities:
-            return f"{self.name} has no predict_proba, which a {config.task} task needs"
         is_classifier = tags.estimator_type == "classifier" if (tags := _tags(self.estimator)) else gives_probabilities
+        if config.task.is_classification and not (is_classifier or gives_probabilities):
+            return f"{self.name} is not a classifier, and this is a {config.task} task"
         if is_classifier and not config.task.is_classification:
             return f"{self.name} is a classifier, and this is a {config.task} task"
         if config.task is Task.QUANTILE and len(config.quantiles) > 1:
@@ -131,6 +132,12 @@ class EstimatorRunner(Runner):
             matrix = encoders[0](matrix)
         with limit_threads(thread_count(config)):
             estimator.fit(matrix, rows.y.astype(int) if config.task.is_classification else rows.y, **options)
+        if config.task.is_classification and not hasattr(estimator, "predict_proba"):
+            message = (
+                f"{self.name} has no predict_proba, so its predicted class gets the probability 1; "
+                "log loss and AUC mean little for it, so compare by accuracy"
+            )
+            warnings.warn(message, BoostersEvalWarning, stacklevel=2)
         return Fitted(estimator, None, config, settings, (reader.features, *encoders))
 
     def predict(self, model: Fitted, X: Any) -> Array:
@@ -138,6 +145,10 @@ class EstimatorRunner(Runner):
         for encode in model.encoders:
             X = encode(X)
         with limit_threads(thread_count(model.config)):
-            if model.config.task.is_classification:
+            if model.config.task.is_classification and hasattr(model.model, "predict_proba"):
                 return widen(model.model.predict_proba(X), model.model.classes_, model.config)
-            return np.asarray(model.model.predict(X)).reshape(len(X))
+            predictions = np.asarray(model.model.predict(X)).reshape(len(X))
+        if not model.config.task.is_classification:
+            return predictions
+        codes = np.arange(model.config.n_classes or 2)
+        return widen(predictions[:, None] == codes, codes, model.config)

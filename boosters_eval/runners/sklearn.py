@@ -34,6 +34,7 @@ class SklearnRunner(LibraryRunner):
     modules = ("sklearn",)
     install_hint = "pip install scikit-learn"
     patience = "n_iter_no_change"
+    stoppers = ("early_stopping",)
     leaves = "max_leaf_nodes"
 
     def _problem(self, config: BenchmarkConfig) -> Params:

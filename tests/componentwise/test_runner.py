@@ -51,7 +51,7 @@ def test_counts_at_any_scale(rng, scale):
 
 def test_a_target_that_does_not_vary():
     assert not predictions(np.zeros(4000), task="poisson").any()
-    assert (predictions(np.ones(4000), task="binary") == 1).all()
+    assert (predictions(np.ones(4000), task="binary", n_classes=2) == 1).all()
 
 
 def test_categories_and_missing_values_carry_signal(rng):
@@ -72,6 +72,22 @@ def test_early_stopping(rng):
     full = RUNNER.train(X[:100], y[:100], BenchmarkConfig())
     assert RUNNER.rounds(stopped) < 20 and RUNNER.rounds(full) == 100
     assert np.std(RUNNER.predict(stopped, X) - F) < np.std(RUNNER.predict(full, X) - F)
+
+
+def test_early_stopping_holds_rows_out_if_it_is_given_none(rng):
+    config = BenchmarkConfig(training={"n_estimators": 200, "early_stopping_rounds": 2})
+    assert RUNNER.rounds(RUNNER.train(X[:200], rng.normal(size=200), config)) < 20
+
+
+@pytest.mark.parametrize(("task", "labels"), [("binary", [1, 2]), ("binary", ["no", "yes"]), ("multiclass", [1, 2, 3])])
+def test_labels_are_coded_in_sorted_order(task, labels):
+    codes = np.digitize(F[:300], [0, 1][: len(labels) - 1])
+    assert_allclose(predictions(np.array(labels)[codes], X[:300], task=task), predictions(codes, X[:300], task=task))
+
+
+def test_input_is_checked():
+    with pytest.raises(ConfigError, match="a binary target needs 2 classes"):
+        predictions(np.arange(4000) % 3, task="binary")
 
 
 def test_translation():

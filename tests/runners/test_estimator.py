@@ -11,10 +11,11 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC
 
+from boosters_eval import compare
 from boosters_eval.config import BenchmarkConfig
-from boosters_eval.errors import ConfigError
+from boosters_eval.errors import BoostersEvalWarning, ConfigError
 from boosters_eval.parity import PROBES
 from boosters_eval.runners import EstimatorRunner
 
@@ -53,6 +54,22 @@ def test_probabilities_cover_all_classes():
     assert fit_predict(DummyClassifier(), X, ["no", "no", "no", "yes"], task="binary").tolist() == [0.25] * 4
 
 
+def test_a_classifier_without_probabilities_is_sure_of_its_class():
+    X = [[0], [1], [8], [9]]
+    with pytest.warns(BoostersEvalWarning, match="compare by accuracy"):
+        assert fit_predict(SVC(), X, ["no", "no", "yes", "yes"], task="binary").tolist() == [0, 0, 1, 1]
+        three = fit_predict(make_pipeline(SVC()), X, [0, 0, 2, 2], task="multiclass", n_classes=3)
+    assert three.tolist() == [[1, 0, 0]] * 2 + [[0, 0, 1]] * 2
+
+
+@pytest.mark.filterwarnings("always:svc has no predict_proba")
+def test_a_classifier_without_probabilities_is_scored_with_a_warning():
+    table = compare("iris", libraries=["sklearn"], candidates={"svc": SVC()}, seeds=2, in_process=True).to_dataframe()
+    rows = table[table["library"] == "svc"]
+    assert rows["status"].tolist() == ["ok"] * 2 and rows["accuracy"].min() > 0.85
+    assert rows["message"].str.contains("compare by accuracy").all()
+
+
 def test_missing_numbers_are_filled_only_for_an_estimator_that_needs_it():
     X, y = [[0], [2], [np.nan]], [0, 2, 10]
     np.testing.assert_allclose(fit_predict(LinearRegression(), X, y), y, atol=1e-4)
@@ -80,7 +97,7 @@ def test_translation():
     ("estimator", "config", "message"),
     [
         (Ridge, {}, "such as Ridge()"),
-        (LinearSVC(), {"task": "binary"}, "no predict_proba"),
+        (Ridge(), {"task": "binary"}, "is not a classifier"),
         (LogisticRegression(), {}, "is a classifier"),
         (Ridge(), {"task": "quantile", "quantiles": (0.1, 0.9)}, "2 quantiles"),
         (Ridge(), {"training": {"native": {"mine": {"alfa": 1}}}}, "did you mean 'alpha'"),

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
+from boosters_eval import compare
 from boosters_eval.config import BenchmarkConfig, Task
 from boosters_eval.errors import ConfigError
 from boosters_eval.parity import PROBES
-from boosters_eval.runners import LightGBMRunner, get_runner
+from boosters_eval.runners import LightGBMRunner, Validation, get_runner
 
 ROWS = PROBES["regression"].rows()
 
@@ -80,3 +81,43 @@ def test_lightgbm_has_no_alias_of_ours_that_we_lack():
         config = BenchmarkConfig(task=task, booster_type="linear_trees", training={"early_stopping_rounds": 2})
         for name in runner.translate(config).native:
             assert {name, *runner.aliases.get(name, "").split()} == set(aliases[name])
+
+
+STOPPERS = [
+    ("boosters", {"early_stopping_rounds": 3}),
+    ("xgboost", {"early_stopping_rounds": 3}),
+    ("lightgbm", {"early_stopping_round": 3}),
+    ("lightgbm", {"n_iter_no_change": 3}),
+    ("sklearn", {"n_iter_no_change": 3}),
+    ("sklearn", {"early_stopping": True}),
+    ("catboost", {"early_stopping_rounds": 3}),
+    ("catboost", {"od_wait": 3}),
+    ("catboost", {"od_type": "Iter"}),
+    ("componentwise", {"patience": 3}),
+]
+
+
+@pytest.mark.parametrize(("library", "native"), STOPPERS)
+def test_a_native_patience_alone_is_refused(library, native):
+    with pytest.raises(ConfigError, match=f"'{next(iter(native))}' needs rows to stop on; .* early_stopping_rounds"):
+        get_runner(library).check(BenchmarkConfig(training={"native": {library: native}}))
+
+
+@pytest.mark.parametrize("params", ["matched", "defaults"])
+@pytest.mark.parametrize(("library", "native"), STOPPERS)
+def test_with_the_field_a_native_patience_stops_on_the_rows_that_it_is_given(library, native, params):
+    if (runner := get_runner(library)).unavailable():
+        pytest.skip(f"{library} is not installed")
+    training = {"early_stopping_rounds": 5, "native": {library: native}}
+    config = BenchmarkConfig(booster_type=runner.booster_types[0], params=params, training=training)
+    assert "early_stopping_rounds" not in runner.translate(config).unhonoured  # or a trial would hold nothing out
+    assert runner.rounds(runner.train(ROWS.X, ROWS.y, config, validation=Validation(ROWS.X, -ROWS.y))) <= 1
+
+
+def test_a_run_with_a_native_patience_never_stops_on_random_rows(monkeypatch):
+    monkeypatch.delattr("boosters_eval.runners.library._hold_out")
+    options = {"libraries": ["xgboost"], "native": {"xgboost": {"early_stopping_rounds": 3}}, "in_process": True}
+    with pytest.raises(ConfigError, match="needs rows to stop on"):
+        compare("diabetes", seeds=1, **options)
+    (row,) = compare("diabetes", seeds=1, early_stopping_rounds=100, **options).to_dataframe().itertuples()
+    assert row.status == "ok" and row.rounds < 100
