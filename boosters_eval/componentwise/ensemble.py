@@ -81,6 +81,22 @@ class History:
                 read_numbers(frame[name])
         return frame
 
+# %% ../../nbs/api/componentwise/ensemble.ipynb #5d70606d
+def _grid(terms: list[Term]) -> pd.DataFrame:
+    def axis(basis: Any) -> Any:
+        if isinstance(basis, SplineBasis | PolynomialBasis):
+            return np.linspace(basis.low, basis.high, 101)
+        if isinstance(basis, LevelBasis):
+            return basis.levels
+        raise ConfigError(f"the range of {terms[0].feature!r} is not known to a custom learner; pass at=")
+
+    if all(isinstance(term.basis, LevelBasis) for term in terms):
+        levels = dict.fromkeys(level for term in terms for level in axis(term.basis))
+        return pd.DataFrame({terms[0].columns[0]: list(levels)})
+    basis: Any = min((term.basis for term in terms), key=lambda basis: isinstance(basis, CustomLearner))
+    axes = [axis(basis.first), axis(basis.second)] if hasattr(basis, "first") else [axis(basis)]
+    return pd.MultiIndex.from_product(axes, names=terms[0].columns).to_frame(index=False)
+
 # %% ../../nbs/api/componentwise/ensemble.ipynb #ecea53af
 class Ensemble(History):
     """What a trained model can tell. Each `iteration` defaults to the current one, and 0 is the start."""
@@ -166,19 +182,3 @@ class Ensemble(History):
     def __repr__(self) -> str:
         chosen = f"{len(set(self.selected()))} of {len(self.terms)} learners selected"
         return f"<{type(self).__name__}: {type(self.loss).__name__} loss, iteration {self.iteration}, {chosen}>"
-
-
-def _grid(terms: list[Term]) -> pd.DataFrame:
-    def axis(basis: Any) -> Any:
-        if isinstance(basis, SplineBasis | PolynomialBasis):
-            return np.linspace(basis.low, basis.high, 101)
-        if isinstance(basis, LevelBasis):
-            return basis.levels
-        raise ConfigError(f"the range of {terms[0].feature!r} is not known to a custom learner; pass at=")
-
-    if all(isinstance(term.basis, LevelBasis) for term in terms):
-        levels = dict.fromkeys(level for term in terms for level in axis(term.basis))
-        return pd.DataFrame({terms[0].columns[0]: list(levels)})
-    basis: Any = min((term.basis for term in terms), key=lambda basis: isinstance(basis, CustomLearner))
-    axes = [axis(basis.first), axis(basis.second)] if hasattr(basis, "first") else [axis(basis)]
-    return pd.MultiIndex.from_product(axes, names=terms[0].columns).to_frame(index=False)

@@ -22,7 +22,7 @@ from .engines import FastEngine, PlainEngine, Problem, operator
 from .ensemble import History, Step
 from .inputs import as_frame, check_number, check_whole, column
 from .learners import CustomLearner, Learner, Polynomial, PSpline, Term, make_terms
-from .loggers import IterationLogger, Logger, OobRiskLogger
+from .loggers import IterationLogger, Logger, OobRiskLogger, Watch
 from .losses import Loss, Quadratic
 from .plots import PlottedEnsemble
 from .samples import Sample, find_classes, oob_mask, read_oob_table, read_sample, rescale
@@ -173,19 +173,25 @@ class Compboost(_WithLearners):
             raise ConfigError("train needs a number of iterations, or a logger that stops it")
         goal = IterationLogger(sys.maxsize if iterations is None else check_whole("iterations", iterations, 0))
         trace, self.stopped_by = check_whole("trace", trace, 0), None
-        if goal.limit < len(self.steps):
-            self.iteration = goal.limit
-            return self
+        watch = Watch(self.steps[: min(self.iteration, goal.limit) + 1], [goal, *self.loggers])
+        while (allowed := watch.allowance()) and (seen := len(watch.steps)) < len(self.steps):
+            watch.steps += self.steps[seen : seen + allowed]
+        self.iteration = len(watch.steps) - 1
+        if allowed:
+            self._grow(watch, trace)
+        self.stopped_by = None if watch.stopper is goal else watch.stopper
+        return self
+
+    def _grow(self, watch: Watch, trace: int) -> None:
         trainer, self._trainer = self._trainer or self._new_trainer(), None
         try:
-            stopper = trainer.extend(self.steps, [goal, *self.loggers], trace)
+            trainer.extend(watch, trace)
         finally:
-            self.iteration = len(self.steps) - 1
-        self._trainer, self.stopped_by = trainer, None if stopper is goal else stopper
+            self.steps, self.iteration = watch.steps, len(watch.steps) - 1
+        self._trainer = trainer
         if self.steps[-1].risk > self.steps[0].risk + 1e-6 * max(abs(self.steps[0].risk), 1e-12):
             message = "the training risk is higher than at the start; lower learning_rate"
-            warnings.warn(message, BoostersEvalWarning, stacklevel=2)
-        return self
+            warnings.warn(message, BoostersEvalWarning, stacklevel=3)
 
     def save(self, path: StrPath) -> Path:
         """Write the model up to its current iteration as JSON, without the training data."""

@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['Trainer']
 
-# %% ../../nbs/api/componentwise/training.ipynb #7788587f
+# %% ../../nbs/api/componentwise/training.ipynb #7d5a06fa
 import math
 import time
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from .compiled import Array
 from .engines import Move, PlainEngine, operator
 from .ensemble import Step
 from .learners import CustomLearner
-from .loggers import Logger
+from .loggers import Watch
 from .samples import Sample
 from ..errors import ConfigError
 from ..text import printable
@@ -32,18 +31,14 @@ class Trainer:
         self.engine, self._oob, self._oob_f = engine, oob, oob_f
         self._operators: dict[int, Any] = {}
 
-    def extend(self, steps: list[Step], loggers: Sequence[Logger], trace: int) -> Logger:
-        """Add to `steps` until one of `loggers` stops, and return that one."""
-        watches = [(logger, logger.allowances(steps)) for logger in loggers]
+    def extend(self, watch: Watch, trace: int) -> None:
+        """Add to the steps of `watch` until it says stop."""
+        steps = watch.steps
         origin = time.perf_counter() - steps[-1].seconds
         with self.engine.running(), np.errstate(over="ignore", invalid="ignore"):
-            while True:
+            while allowed := watch.allowance():
                 batch = trace - (len(steps) - 1) % trace if trace else _BATCH
-                for logger, watch in watches:
-                    if (allowed := next(watch, 0)) < 1:
-                        return logger
-                    batch = min(batch, allowed, _BATCH)
-                moves = self.engine.advance(batch)
+                moves = self.engine.advance(min(batch, allowed, _BATCH))
                 risks = [self._follow(move, len(steps) + i) for i, move in enumerate(moves)]
                 before, each = steps[-1].seconds, (time.perf_counter() - origin - steps[-1].seconds) / len(moves)
                 steps += [Step(*move, risks[i], before + (i + 1) * each) for i, move in enumerate(moves)]

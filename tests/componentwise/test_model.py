@@ -141,6 +141,21 @@ def test_time_and_iteration_loggers(frame):
     assert cw.boost_splines(frame, "y", 500, loggers=[cw.IterationLogger(123)]).iteration == 123
 
 
+@pytest.mark.parametrize("goal", [200, 400, None])
+def test_loggers_hold_over_kept_steps(frame, goal):
+    model, logger = cw.boost_splines(frame, "y", 300).train(10), cw.IterationLogger(50)
+    assert model.add_logger(logger).train(goal).iteration == 50 and model.stopped_by is logger
+    assert model.train(20).iteration == 20 and model.stopped_by is None and len(model.steps) == 301
+
+
+def test_patience_runs_on_from_kept_steps_to_new_ones(frame):
+    logger = cw.OobRiskLogger(min_improvement=0.002, patience=7)
+    stop = cw.boost_splines(frame, "y", 600, oob_fraction=0.3, loggers=[logger]).iteration
+    for kept in (stop - 3, stop, stop + 50):
+        model = cw.boost_splines(frame, "y", kept, oob_fraction=0.3).train(10)
+        assert model.add_logger(logger).train(600).iteration == stop
+
+
 def test_trace_prints_every_n_iterations(frame, capsys):
     cw.boost_splines(frame, "y", 30).train(500, trace=150)
     assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == ["150", "300", "450"]
