@@ -129,6 +129,10 @@ class _WithLearners(_WithData):
         self.loggers.append(logger)
         return self
 
+# %% ../../nbs/api/componentwise/model.ipynb #74a0ba82
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
 # %% ../../nbs/api/componentwise/model.ipynb #6dff7936
 class Compboost(_WithLearners):
     """Component-wise boosting of the column `target` of `data`.
@@ -218,7 +222,3 @@ class Compboost(_WithLearners):
         compiled = self._fast and not all(isinstance(term.basis, CustomLearner) for term in self.terms)
         engine = FastEngine(problem, self._n_threads) if compiled else PlainEngine(problem)
         return Trainer(engine, self._oob, self._latest_fit(self._oob) if self._oob else np.zeros(0))
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -61,6 +61,12 @@ def _plain(value: Any) -> Any:
         return value
     return type(value).__name__ if hasattr(value, "get_params") else re.sub(r" at 0x\w+", "", repr(value))
 
+# %% ../../nbs/api/runners/estimator.ipynb #581a770b
+_NO_PROBABILITIES = (
+    "has no predict_proba, so its predicted class gets the probability 1; "
+    "log loss and AUC mean little for it, so compare by accuracy"
+)
+
 # %% ../../nbs/api/runners/estimator.ipynb #8b738fe5
 class EstimatorRunner(Runner):
     """Runs a fresh clone of `estimator` on each split, under `name`.
@@ -133,11 +139,7 @@ class EstimatorRunner(Runner):
         with limit_threads(thread_count(config)):
             estimator.fit(matrix, rows.y.astype(int) if config.task.is_classification else rows.y, **options)
         if config.task.is_classification and not hasattr(estimator, "predict_proba"):
-            message = (
-                f"{self.name} has no predict_proba, so its predicted class gets the probability 1; "
-                "log loss and AUC mean little for it, so compare by accuracy"
-            )
-            warnings.warn(message, BoostersEvalWarning, stacklevel=2)
+            warnings.warn(f"{self.name} {_NO_PROBABILITIES}", BoostersEvalWarning, stacklevel=2)
         return Fitted(estimator, None, config, settings, (reader.features, *encoders))
 
     def predict(self, model: Fitted, X: Any) -> Array:
