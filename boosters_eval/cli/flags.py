@@ -97,7 +97,7 @@ class TableFlags:
     sheet: Annotated[str | None, Option(help="The sheet of an xlsx file.")] = None
     skip_rows: Annotated[int | None, Option(help="The number of lines above the table.")] = None
     day_first: Annotated[bool | None, Option(help="Whether 01/02/2024 is in February.")] = None
-    ragged: Annotated[bool | None, Option("--ragged", help="Fill short rows with missing values.")] = None
+    ragged: Annotated[bool | None, Option("--ragged", help="Accept short rows, and odd quoted cells.")] = None
     categorical: Annotated[Names, Option(help="A column of categories. Repeats.")] = None
     numeric: Annotated[Names, Option(help="A column of numbers. Repeats.")] = None
     drop: Annotated[Names, Option(help="A column to leave out. Repeats.")] = None

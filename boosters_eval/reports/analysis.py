@@ -158,8 +158,9 @@ class Analysis(Contests):
         return _report(self)
 
     def _brief(self) -> list[Block]:
-        trouble = records.problems(self)
-        return _opening(self) + ([Heading("Failed, skipped or not honoured"), *trouble] if trouble else [])
+        trouble, matched = records.problems(self), self.provenance.suite.get("params") == "matched"
+        blocks = _opening(self) + [Note(f"Parameters are {records.fairness(self)}.")] * (not matched)
+        return blocks + ([Heading("Failed, skipped or not honoured"), *trouble] if trouble else [])
 
     def findings(self) -> list[str]:
         """The sentences that open the report."""
