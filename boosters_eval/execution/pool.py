@@ -167,7 +167,7 @@ class WorkerPool:
     ) -> Iterator[tuple[int, _Result | Fault]]:
         """Yield each item's position and result as it finishes.
 
-        `prepare(item)` runs first, off the clock. `at_least` is a guess, on the low side, of the seconds of work in all.
+        `prepare(item)` runs first, off the clock. `at_least` is a low guess of the seconds of work in all.
         """
         waiting = deque(enumerate(items))
         allowed, finished, spent = min(self.jobs, 1 + int(at_least / _STARTUP_COST)), 0, 0.0
