@@ -7,13 +7,13 @@ __all__ = ['Compboost']
 
 # %% ../../nbs/api/componentwise/model.ipynb #c8d8b121
 import math
-import os
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, get_args
 
+import loky
 import numpy as np
 import pandas as pd
 
@@ -129,10 +129,6 @@ class _WithLearners(_WithData):
         self.loggers.append(logger)
         return self
 
-# %% ../../nbs/api/componentwise/model.ipynb #74a0ba82
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
 # %% ../../nbs/api/componentwise/model.ipynb #6dff7936
 class Compboost(_WithLearners):
     """Component-wise boosting of the column `target` of `data`.
@@ -163,7 +159,7 @@ class Compboost(_WithLearners):
         if df_definition not in get_args(DfDefinition):
             raise unknown("df_definition", df_definition, get_args(DfDefinition))
         self.learning_rate = check_number("learning_rate", learning_rate)
-        self._n_threads = n_threads if check_whole("n_threads", n_threads, -1, 1024) > 0 else _cores()
+        self._n_threads = n_threads if check_whole("n_threads", n_threads, -1, 1024) > 0 else loky.cpu_count()
         self._target, self._df_definition, self._fast = str(target), df_definition, fast
         self.terms, self.loggers, self._names = [], [], set()
         self._read(data, self._target, Quadratic() if loss is None else loss, weights, offset, oob, oob_fraction, seed)

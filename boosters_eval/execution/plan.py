@@ -18,7 +18,6 @@ from ..data import Dataset
 from ..datasets import DatasetInfo, dataset_name, get_dataset
 from ..designs import ByGroup, Competition, Design, ForwardInTime
 from ..errors import ConfigError, UnavailableError
-from .fitting import accepts
 from .pool import Fault, isolated_map
 from .sharing import share
 from .trial import Trial
@@ -26,6 +25,7 @@ from .tuning import PATIENCE, search_space
 from ..metrics import METRICS, get_metric, metrics_for
 from ..results import RESERVED_COLUMNS, DatasetRecord, Entry, EntryKey, MetricRecord
 from ..runners import EstimatorRunner, Runner, get_runner
+from ..runners.base import accepts
 from ..suite import Candidate, SuiteConfig, check_names
 
 # %% ../../nbs/api/execution/plan.ipynb #1ffd16ce

@@ -6,7 +6,6 @@
 __all__ = ['PROBES', 'library_of', 'Probe']
 
 # %% ../../nbs/api/parity/probes.ipynb #95b49c61
-import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +15,7 @@ import numpy as np
 from ..config import BenchmarkConfig, BoosterType, Task, TrainingConfig
 from ..data import Array
 from ..runners import Runner, Validation
+from ..runners.base import accepts
 
 # %% ../../nbs/api/parity/probes.ipynb #e95f410d
 _ROWS = 1200
@@ -95,9 +95,7 @@ class Probe:
 
     def obstacle(self, runner: Runner) -> str | None:
         """Why `runner` cannot fit this probe at all, or None."""
-        accepted = inspect.signature(runner.train).parameters
-        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
-        lacking = [name for name in self._keywords() if name not in accepted and not takes_any]
+        lacking = [name for name in self._keywords() if not accepts(runner, name)]
         return runner.unsupported(self.config) or (f"{runner.name} takes no {lacking[0]}" if lacking else None)
 
     def predictions(self, runner: Runner, workarounds: bool = True) -> Array:
