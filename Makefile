@@ -7,8 +7,10 @@ SUITE ?= quick
 # Every worker imports the libraries anew, which is several times slower if their bytecode cannot be kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-# boosters has wheels for few platforms. Elsewhere the gate checks the other libraries, and says what it left out.
-GATED = $(shell $(RUN) python -c "import importlib.util as u; u.find_spec('boosters') or print('-p libraries xgboost,lightgbm')")
+# The gate checks the libraries that can be had as the baseline recorded them, and says what it left out. boosters has
+# wheels for few platforms, and Python 3.11 has only an older XGBoost, which fits other models.
+GATED = $(shell $(RUN) python -c "import importlib.util as u, sys; \
+	u.find_spec('boosters') or print('-p libraries lightgbm' + ',xgboost' * (sys.version_info >= (3, 12)))")
 
 .PHONY: report test lint test-notebooks test-python gate format baselines docs lab setup
 
