@@ -2228,6 +2228,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                         'boosters_eval/tables/layout.py'),
                                              'boosters_eval.tables.layout._shown': ( 'api/tables/layout.html#_shown',
                                                                                      'boosters_eval/tables/layout.py'),
+                                             'boosters_eval.tables.layout._subtotals': ( 'api/tables/layout.html#_subtotals',
+                                                                                         'boosters_eval/tables/layout.py'),
                                              'boosters_eval.tables.layout._top': ( 'api/tables/layout.html#_top',
                                                                                    'boosters_eval/tables/layout.py'),
                                              'boosters_eval.tables.layout._where': ( 'api/tables/layout.html#_where',

@@ -17,7 +17,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from ..errors import ConfigError
-from .cells import LIMITS, Grid, check_limit, counted, make_grid, quoted
+from .cells import LIMITS, Grid, check_limit, counted, make_grid, matches, quoted
 from .options import SEPARATORS, TableOptions
 
 # %% ../../nbs/api/tables/delimited.ipynb #a3e61142
@@ -212,4 +212,9 @@ def text_grid(data: bytes, source: str, options: TableOptions, notes: list[str])
     spans: list[_Span] = []
     grid = make_grid(_records(chain(head, lines), separator, source, spans, skipped), source, separator)
     notes += _span_notes(spans, source, options.ragged)
+    if b"\\" in data and (escaped := matches(grid.cells, r'(?s).*\\.*"')).any():
+        notes.append(
+            f"Warning: {quoted(grid.cells[escaped.argmax()].as_py())} may have had quotes escaped by backslashes, "
+            "which are read as text; if so, save the file with such quotes doubled."
+        )
     return grid

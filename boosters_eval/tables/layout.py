@@ -135,7 +135,15 @@ def _shown(grid: Grid, row: int) -> str:
     return quoted((grid.separator or " ").join(grid.row(row)).strip(grid.separator))
 
 # %% ../../nbs/api/tables/layout.ipynb #ed4e35fb
-_SUMMARY = r"(?i)(?:(?:grand |sub)?totals?|totale|totaal|sum|summe|somme|suma|gesamt|average|mean|итого|合计|合計) ?:?"
+_TOTAL = "(?:sub-?)?totals?|totale|totaal|sum|summe|somme|suma|gesamt|итого|合计|合計"
+_SUMMARY = rf"(?i)(?:grand totals?|{_TOTAL}|average|mean) ?:?"
+
+
+def _subtotals(grid: Grid, rows: Array) -> Array:
+    """Those of `rows` that have a label such as `Total` or `East Total` in one of their first three cells."""
+    label = rf"(?i)(?:.+ )?(?:{_TOTAL}) ?:?|(?:sub-?)?total .+"
+    found = np.any([matches(grid.column(j, rows), label) for j in range(3)], axis=0)
+    return rows[:0] if found.all() else rows[found]
 
 
 def _is_footer(grid: Grid, rows: Array, width: int) -> bool:
@@ -199,10 +207,13 @@ def _copies(grid: Grid, rows: Array, header: int) -> Array:
 def _body(grid: Grid, ends: Array, options: TableOptions, notes: list[str]) -> tuple[int | None, Array]:
     """The row of names, if any, and the rows of data."""
 
-    def skip(rows: Array, what: str) -> None:
+    def name(rows: Array, what: str) -> None:
         if len(rows):
             lines = listed((f"{grid.line(row)} {_shown(grid, row)}" for row in rows[:3]), str)
-            notes.append(f"Skipped {what}: {lines}{f' and {len(rows) - 3:,} more' if len(rows) > 3 else ''}.")
+            notes.append(f"{what}: {lines}{f' and {len(rows) - 3:,} more' if len(rows) > 3 else ''}.")
+
+    def skip(rows: Array, why: str) -> None:
+        name(rows, f"Skipped {why}")
 
     rows = np.flatnonzero(ends)
     rulers = _where(grid, rows[:100], r"(?::?[-=]{3}[-=+: ]*)?") if len(rows) > 1 else rows[:0]
@@ -235,6 +246,7 @@ def _body(grid: Grid, ends: Array, options: TableOptions, notes: list[str]) -> t
     skip(rows[last:], "below the table")
     if not len(rows := rows[:last]):
         raise ConfigError(f"{grid.source} has a header but no rows")
+    name(_subtotals(grid, rows), "Warning: rows that look like totals are read as data; remove them if they are")
     if blank := int((ends[rows[0] : rows[-1]] == 0).sum()):
         notes.append(f"Skipped {counted(blank, 'blank row')}.")
     return header, rows

@@ -120,6 +120,34 @@ def test_every_form_gives_the_same_table(read, form):
     assert [dtype.kind for dtype in frame.dtypes] == ["O", "f", "i"]
 
 
+@pytest.mark.parametrize("label", ["Total,", "total,", "Subtotal:,", "East Total,", "Total East,", "East,Gesamt"])
+def test_totals_within_the_table_are_kept_with_a_warning(read, label):
+    with pytest.warns(BoostersEvalWarning, match="look like totals.*line 4 .* line 6 "):
+        frame = read(f"area,shop,n\nEast,a,1\nEast,b,2\n{label},3\nWest,c,4\n{label},4\nWest,d,5\n")
+    assert list(frame["n"]) == [1, 2, 3, 4, 4, 5]
+
+
+def test_a_category_called_total_is_no_footer(read):
+    with pytest.warns(BoostersEvalWarning, match="look like totals"):
+        assert len(read("kind,n\ntotal,1\npartial,2\ntotal,3\n")) == 3
+
+
+@pytest.mark.parametrize("labels", [("Average", "Good", "Poor"), ("Total",) * 3, ("Totally", "Summer", "Consum")])
+def test_other_labels_are_not_taken_for_totals(read, labels):
+    assert "Warning" not in notes(read("kind,n\n" + "".join(f"{label},1\n" for label in labels * 2)))
+
+
+@pytest.mark.parametrize("cell", [r'"say \"hi\""', r'"a 5\" nail"', r'"\"so\" he said"'])
+def test_quotes_escaped_by_backslashes_are_warned_of(read, cell):
+    with pytest.warns(BoostersEvalWarning, match="escaped by backslashes"):
+        assert list(read(f"text,n\nplain,1\n{cell},2\nmore,3\n")["n"]) == [1, 2, 3]
+
+
+def test_backslashes_in_paths_are_text(read):
+    frame = read('path,n\n"C:\\data\\",1\nD:\\x,2\n')
+    assert list(frame["path"]) == ["C:\\data\\", "D:\\x"] and "Warning" not in notes(frame)
+
+
 def test_what_is_skipped_is_quoted(read):
     said = notes(read("Sales\n" + FORMS["units"] + "Total,1240.25,32\n"))
     assert all(part in said for part in ("line 1 'Sales'", "line 3 'EUR,pieces'", "line 8 'Total,1240.25,32'"))
@@ -168,7 +196,6 @@ def test_windows_code_pages(read, encoding, words):
         ("PAR1,PAR2\n1,2\n", ["PAR1", "PAR2"], 1),
         ("size, m;price, €\n1,5;2,5\n3,5;4,5\n", ["size, m", "price, €"], 2),
         ("tags,n\na;b;c,1\nd;e;f,2\n", ["tags", "n"], 2),
-        ("kind,n\ntotal,1\npartial,2\ntotal,3\n", ["kind", "n"], 3),
         ("x\n1\n2\n", ["x"], 2),
         ("full name\nAl Bo\nCy Do\n", ["full name"], 2),
     ],
