@@ -142,8 +142,8 @@ _SUMMARY = rf"(?i)(?:grand totals?|{_TOTAL}|average|mean) ?:?"
 def _subtotals(grid: Grid, rows: Array) -> Array:
     """Those of `rows` that have a label such as `Total` or `East Total` in one of their first three cells."""
     label = rf"(?i)(?:.+ )?(?:{_TOTAL}) ?:?|(?:sub-?)?total .+"
-    found = np.any([matches(grid.column(j, rows), label) for j in range(3)], axis=0)
-    return rows[:0] if found.all() else rows[found]
+    found = np.array([matches(grid.column(j, rows), label) for j in range(3)])
+    return rows[found[~found.all(axis=1)].any(axis=0)]  # A column that says so in every row marks none.
 
 
 def _is_footer(grid: Grid, rows: Array, width: int) -> bool:

@@ -127,6 +127,11 @@ def test_totals_within_the_table_are_kept_with_a_warning(read, label):
     assert list(frame["n"]) == [1, 2, 3, 4, 4, 5]
 
 
+def test_a_column_of_only_totals_hides_no_subtotal(read):
+    with pytest.warns(BoostersEvalWarning, match=r"if they are: line 4 'Total,Subtotal,3'\.$"):
+        read("sex,shop,n\nTotal,a,1\nTotal,b,2\nTotal,Subtotal,3\nTotal,c,4\n")
+
+
 def test_a_category_called_total_is_no_footer(read):
     with pytest.warns(BoostersEvalWarning, match="look like totals"):
         assert len(read("kind,n\ntotal,1\npartial,2\ntotal,3\n")) == 3
