@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from os import PathLike, fspath
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StrictInt, field_validator
+from pydantic import Field, StrictBool, StrictFloat, StrictInt, field_validator
 
 from ..config import BenchmarkConfig, Model, Task
 from ..errors import ConfigError, suggest
@@ -29,7 +29,9 @@ class TableOptions(Model):
     name; `space` means any run of blanks. `missing` replaces the usual marks of a missing value. `skip_rows` counts
     the lines above the table. `day_first` reads 01/02/2024 as the first of February. `ragged` accepts rows that
     differ in their empty cells at the end, and a quoted cell whose lines look like rows. In a `numeric` column,
-    whatever is no number is missing. The rows of `test_file` are the test set.
+    whatever is no number is missing. The rows of `test_file` are the test set. `positive` is the positive class of a
+    binary target. `exposure`, or its logarithm `offset`, scales the expected value of a Poisson, Gamma or Tweedie
+    target, and `power` is Tweedie's.
     """
 
     target: Column | None = None
@@ -51,6 +53,10 @@ class TableOptions(Model):
     group: Column | None = None
     time: Column | None = None
     test_file: str | None = None
+    positive: StrictBool | StrictInt | StrictFloat | str | None = None
+    exposure: Column | None = None
+    offset: Column | None = None
+    power: float | None = None
 
     @field_validator("categorical", "numeric", "drop", "quantiles", mode="before")
     @classmethod
