@@ -6,13 +6,14 @@
 __all__ = ['Pairs', 'CandidateComparison', 'compare_candidates']
 
 # %% ../../nbs/api/stats/candidates.ipynb #7d536f00
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
+from .rows import RowSpread
 
 from ..data import Array
 from ..designs import Design, Holdout, Scope, as_design
@@ -55,7 +56,7 @@ class CandidateComparison:
         if min(scores.shape) < 2:
             return None
         differ = np.ptp(scores, axis=1) > ROUNDING * np.abs(scores).max(axis=1)
-        return permutation_test(scores * differ[:, None])
+        return permutation_test(np.where(differ[:, None], scores, 0.0))
 
 # %% ../../nbs/api/stats/candidates.ipynb #52d4476d
 def _tiers(names: Sequence[str], pairs: Pairs, higher_is_better: bool) -> list[list[str]]:
@@ -84,13 +85,21 @@ def compare_candidates(
     alpha: float = 0.05,
     test_train_ratio: float | None = None,
     n_groups: int | None = None,
+    rows: Mapping[tuple[str, str], RowSpread] | None = None,
+    level_share: float = 1.0,
 ) -> CandidateComparison:
-    """Compare the columns of `table` (samples by candidates). The arguments are those of `compare_pair`."""
-    rules = Rules(as_design(design), higher_is_better, margin, alpha, test_train_ratio, n_groups)
+    """Compare the columns of `table` (samples by candidates).
+
+    The arguments are those of `compare_pair`, but that `rows` holds a spread for each pair of names, in either order.
+    """
+    rules = Rules(as_design(design), higher_is_better, margin, alpha, test_train_ratio, n_groups, level_share)
+    spreads = {frozenset(pair): spread for pair, spread in (rows or {}).items()}
     frame = as_table(table)
     columns = {str(name): column.to_numpy() for name, column in frame.items()}
     evidence = {
-        (a, b): Evidence(np.column_stack([columns[a], columns[b]]), frame.index, (a, b), rules)
+        (a, b): Evidence(
+            np.column_stack([columns[a], columns[b]]), frame.index, (a, b), rules, spreads.get(frozenset((a, b)))
+        )
         for a, b in permutations(columns, 2)
     }
     keys = list(combinations(columns, 2))
