@@ -38,7 +38,7 @@ def _stack(first: Any, second: Any) -> Any:
 
 def _like(data: Dataset, X: Any, y: Any) -> Dataset:
     """The rows as a data set, with the class codes of `data` even if some class was not drawn."""
-    fresh = make_dataset(X, y, data.task, quantiles=data.quantiles)
+    fresh = make_dataset(X, y, data.task, quantiles=data.quantiles, power=data.power)
     if isinstance(X, np.ndarray) and X.shape[1] == data.X.shape[1] and not fresh.categorical:
         fresh = replace(fresh, categorical=data.categorical, feature_names=data.feature_names)
     if strange := sorted(set(fresh.classes) - set(data.classes)):
@@ -49,7 +49,8 @@ def _like(data: Dataset, X: Any, y: Any) -> Dataset:
     if not data.classes:
         return fresh
     codes = np.array([data.classes.index(label) for label in fresh.classes], dtype=np.float64)
-    return replace(fresh, task=data.task, classes=data.classes, y=codes[fresh.y.astype(np.intp)])
+    source = fresh.source and replace(fresh.source, labels=data.labels)
+    return replace(fresh, task=data.task, classes=data.classes, y=codes[fresh.y.astype(np.intp)], source=source)
 
 # %% ../../nbs/api/designs/simulation.ipynb #250e05c0
 class Simulation(Design):
