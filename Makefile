@@ -12,7 +12,13 @@ unexport PYTHONDONTWRITEBYTECODE
 GATED = $(shell $(RUN) python -c "import importlib.util as u, sys; \
 	u.find_spec('boosters') or print('-p libraries lightgbm' + ',xgboost' * (sys.version_info >= (3, 12)))")
 
-.PHONY: report test lint test-notebooks test-python gate format baselines docs lab setup
+# A library that is already in the environment may be the very build that you want tested, so only `make locked` replaces it.
+LIBRARIES = boosters catboost lightgbm scikit_learn xgboost xgboost_cpu
+SITE = $(or $(UV_PROJECT_ENVIRONMENT),.venv)/lib/python*/site-packages
+PRESENT = $(foreach name,$(LIBRARIES),$(if $(wildcard $(SITE)/$(name)-*.dist-info),$(name)))
+KEPT = $(PRESENT) $(if $(filter xgboost%,$(PRESENT)),xgboost xgboost_cpu)
+
+.PHONY: report test lint test-notebooks test-python gate format baselines docs lab setup locked
 
 report: setup  ## run a suite, by default quick, and write reports/SUITE.md and .html
 	$(RUN) papermill nbs/report.ipynb -p suite $(SUITE)
@@ -56,6 +62,9 @@ lab: setup  ## open the notebooks
 	$(RUN) jupyter lab nbs
 
 setup: $(UV)
+	$(UV) sync --quiet --locked --extra dev --inexact $(addprefix --no-install-package ,$(sort $(KEPT)))
+
+locked: $(UV)  ## put the locked version of every library in place of your own builds
 	$(UV) sync --quiet --locked --extra dev
 
 .tools/bin/uv:

@@ -1,4 +1,4 @@
-name: Nightly full suite
+name: Nightly
 on:
   schedule:
     - cron: "17 2 * * *"
@@ -18,3 +18,21 @@ jobs:
         with:
           name: full-report
           path: reports/full*
+  lowest:
+    # The floors in pyproject.toml are a promise, so the tests also run with each of our dependencies at its floor.
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    env:
+      BOOSTERS_EVAL_OFFLINE: "1"
+    steps:
+      - uses: actions/checkout@v4
+      - uses: astral-sh/setup-uv@v6
+      - run: uv venv --python 3.12
+      # Without --no-config, our lock's override would leave XGBoost out.
+      - run: >-
+          uv pip install --no-config --resolution lowest-direct --editable . --requirements pyproject.toml
+          --extra catboost --extra dask --extra tune
+      - run: uv pip freeze --exclude-editable > "$RUNNER_TEMP/floors.txt"
+      - run: uv pip install --no-config --constraints "$RUNNER_TEMP/floors.txt" hypothesis polars pytest pytest-xdist
+      - run: .venv/bin/boosters-eval parity
+      - run: .venv/bin/pytest -n auto
