@@ -151,7 +151,7 @@ def info() -> None:
     path, counts, trouble = store_path(), {}, list[str]()
     if path.exists():
         store = Store(path, trouble.append)
-        counts = store.counts()
+        counts = {library: count for library, (count, _) in store.contents().items()}
         store.close()
     if trouble:
         raise ExecutionError(trouble[0])

@@ -19,11 +19,12 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
+from .worker import prepare, work
 
 from ..errors import ConfigError, ExecutionError, UnavailableError
 from .fingerprints import installed_version, runner_fingerprints
-from .pool import Fault, WorkerPool
-from .trial import Outcome, Trial, prepare_trial, run_trial
+from .pool import Environment, Fault, WorkerPool
+from .trial import Outcome, Trial
 from ..runners import Runner
 
 # %% ../../nbs/api/execution/cluster.ipynb #e60df87e
@@ -73,7 +74,7 @@ def _site(run: _Run) -> tuple[_Site, WorkerPool]:
     with _lock:
         multiprocessing.current_process().daemon = False  # a nanny's worker is a daemon, and those may have no children
         site = _sites[run.token] = _sites.get(run.token) or _Site()
-        pool = site.pools.setdefault(threading.get_ident(), WorkerPool(1, run.timeout, run.threads))
+        pool = site.pools.setdefault(threading.get_ident(), WorkerPool(1, run.timeout))
         if not site.installed:
             with WorkerPool(1) as asking:
                 site.installed = _installed(cloudpickle.loads(run.runners), asking)
@@ -84,15 +85,18 @@ def _describe(run: _Run) -> Installed:
     return _site(run)[0].installed
 
 
-def _run_there(run: _Run, pickled: bytes, content: bytes) -> tuple[Outcome | Fault, Installed, str]:
+def _run_there(run: _Run, pickled: bytes, *contents: bytes) -> tuple[Outcome | Fault, Installed, str]:
     from distributed import get_worker
 
     (site, pool), trial = _site(run), cloudpickle.loads(pickled)
-    path = site.folder / trial.data.fingerprint
-    with _lock:
-        if not path.exists():
-            path.write_bytes(content)
-    [(_, outcome)] = pool.map(run_trial, [replace(trial, data=replace(trial.data, path=path))], prepare_trial)
+    files = {}
+    for (name, file), content in zip(trial.data.files.items(), contents, strict=True):
+        files[name] = replace(file, path=site.folder / f"{file.path.parent.name}-{name}")
+        with _lock:
+            if not files[name].path.exists():
+                files[name].path.write_bytes(content)
+    trial = replace(trial, data=replace(trial.data, **files))
+    [(_, outcome)] = pool.map(work, [trial], prepare, environment=lambda _: Environment(run.threads))
     return outcome, site.installed, str(get_worker().address)
 
 
@@ -136,10 +140,14 @@ def run_on_cluster(
             ours = _admit_workers(client, run, runners)
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
-                paths = {trial.data.path for trial in trials}
+                paths = {file.path for trial in trials for file in trial.data.files.values()}
                 contents = {path: client.submit(bytes, path.read_bytes(), pure=False) for path in paths}
             for i, trial in enumerate(trials):
-                arguments = (run, cloudpickle.dumps(trial), contents[trial.data.path])
+                arguments = (
+                    run,
+                    cloudpickle.dumps(trial),
+                    *(contents[file.path] for file in trial.data.files.values()),
+                )
                 futures[client.submit(_run_there, *arguments, pure=False, priority=-i)] = i
             finished: Any = as_completed(futures, loop=client.loop, with_results=True, raise_errors=False)  # type: ignore[no-untyped-call]
             for future, result in finished:
@@ -151,7 +159,7 @@ def run_on_cluster(
                 name = trials[futures[future]].runner.name
                 if isinstance(outcome, Outcome) and theirs[name] != ours[name]:
                     doubt(name, f"a Dask worker has another build of {name}, or of the packages around it")
-                    outcome = outcome.replace(storable=False)
+                    outcome = replace(outcome, storable=False)
                 yield futures[future], outcome
         finally:
             with suppress(OSError, RuntimeError):  # a scheduler that has gone away leaves nothing to tidy

@@ -10,16 +10,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
+
+from .executor import Executor
 
 from ..config import BenchmarkConfig, BoosterType, ParamsMode
 from ..data import Dataset
 from ..datasets import DatasetInfo, dataset_name, get_dataset
 from ..designs import ByGroup, Competition, Design, ForwardInTime
 from ..errors import ConfigError, UnavailableError
-from .pool import Fault, isolated_map
-from .sharing import share
+from .pool import Fault
 from .trial import Trial
 from .tuning import PATIENCE, search_space
 from ..metrics import METRICS, get_metric, metrics_for
@@ -114,7 +114,7 @@ def _add_unloaded(plan: Plan, name: str, info: DatasetInfo, ending: dict[str, st
             plan.slots.append(Slot({**key._asdict(), "task": str(info.task or ""), "seed": seed, **own}))
 
 
-def _add_dataset(plan: Plan, name: str, info: DatasetInfo, data: Dataset, folder: Path) -> None:
+def _add_dataset(plan: Plan, name: str, info: DatasetInfo, data: Dataset, executor: Executor) -> None:
     suite, metrics = plan.suite, metrics_for(data.task, plan.suite.metrics)
     design, notes = choose_design(suite, info, data)
     for metric in metrics:
@@ -147,14 +147,17 @@ def _add_dataset(plan: Plan, name: str, info: DatasetInfo, data: Dataset, folder
             plan.entries.append(Entry(**key._asdict(), training=config.training.model_dump(), **vars(translation)))
         tuned = suite.params is ParamsMode.TUNED and not ending and "params" not in translation.unhonoured
         contenders.append((key, runner, config, ending, suite.tuning_trials * tuned))
-    shared, first = share(data, folder), tuple(suite.metrics)
+    shared = executor.share(data)
     for seed in suite.seeds:
         for fold in range(design.n_folds):
             split = design.split(data, seed, fold)
             row = {"task": str(data.task), "seed": seed, "fold": fold, "split": split.fingerprint}
             row |= {"n_train": len(split.train), "n_test": len(split.test)}
             for key, runner, config, ending, tuning in contenders:
-                trial = Trial(shared, design, fold, split.fingerprint, runner, config.replace(seed=seed), first, tuning)
+                steers = metrics[0] if tuning else None
+                trial = Trial(
+                    shared, design, fold, split.fingerprint, runner, config.replace(seed=seed), steers, tuning
+                )
                 plan.slots.append(Slot(key._asdict() | row | ending, None if ending else trial))
 
 # %% ../../nbs/api/execution/plan.ipynb #b03ded4f
@@ -169,7 +172,7 @@ def _runners(suite: SuiteConfig) -> dict[str, Runner]:
     return runners
 
 
-def _check_native(plan: Plan) -> None:
+def _check_native(plan: Plan, executor: Executor) -> None:
     """Only a library knows its own parameters, so a worker asks it."""
     trials = [
         slot.trial
@@ -177,7 +180,7 @@ def _check_native(plan: Plan) -> None:
         if slot.trial and slot.trial.config.training.native.get(slot.trial.runner.name)
     ]
     distinct = {(t.runner.name, t.config.booster_type, t.config.training.model_dump_json()): t for t in trials}
-    for _, complaint in isolated_map(_complaint, distinct.values(), jobs=1, timeout=60):
+    for complaint in executor.ask(_complaint, list(distinct.values())):
         if isinstance(complaint, str):
             raise ConfigError(complaint)
 
@@ -190,8 +193,8 @@ def _complaint(trial: Trial) -> str | None:
     return None
 
 
-def make_plan(suite: SuiteConfig, folder: Path, tell: Callable[[str], None]) -> Plan:
-    """Plan `suite`, keeping its data in `folder`. What was understood of each data set goes to `tell`."""
+def make_plan(suite: SuiteConfig, executor: Executor, tell: Callable[[str], None]) -> Plan:
+    """Plan `suite`, sharing its data through `executor`. What was understood of each data set goes to `tell`."""
     check_names(suite)
     if suite.params is ParamsMode.TUNED and not find_spec("optuna"):
         raise UnavailableError('tuning needs Optuna; install the extra with pip install ".[tune]"')
@@ -212,7 +215,7 @@ def make_plan(suite: SuiteConfig, folder: Path, tell: Callable[[str], None]) -> 
             except Exception as error:
                 _add_unloaded(plan, name, info, {"status": "failed", "message": f"loading: {Fault.of(error).message}"})
                 continue
-            _add_dataset(plan, name, info, data, folder)
+            _add_dataset(plan, name, info, data, executor)
             del data
         except ConfigError as error:
             raise ConfigError(f"data set {name!r}: {error}") from error
@@ -220,7 +223,7 @@ def make_plan(suite: SuiteConfig, folder: Path, tell: Callable[[str], None]) -> 
             tell(f"{name}: {note}")
     if len(plan.datasets) == len(suite.datasets) and (unused := [m for m in asked if m not in plan.metrics]):
         raise ConfigError(f"the metric {unused[0]!r} applies to none of the data sets")
-    _check_native(plan)
+    _check_native(plan, executor)
     return plan
 
 # %% ../../nbs/api/execution/plan.ipynb #1836b7ec

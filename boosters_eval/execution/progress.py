@@ -51,6 +51,7 @@ class Display:
 
     def start(self, total: int, bar: bool = True) -> Self:
         """Begin to count `total` fits. Use the result in a `with` statement."""
+        self.done = 0
         self.total, console = total, Console(stderr=True, force_jupyter=False)
         if self.quiet or not total or not bar:
             return self
@@ -82,3 +83,4 @@ class Display:
     def __exit__(self, *_: object) -> None:
         if self._bar:
             self._bar.stop()
+        self._bar = self._cell = None

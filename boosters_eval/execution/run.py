@@ -8,74 +8,68 @@ __all__ = ['run_suite']
 # %% ../../nbs/api/execution/run.ipynb #7a8e0c8f
 import json
 import logging
+import math
 import platform
-import tempfile
-from collections import defaultdict
-from contextlib import closing
-from pathlib import Path
+import warnings
+from dataclasses import replace
+from functools import partial
 from pprint import pformat
 from typing import Any
 
-from ..data import digest
+from .executor import Executor, RunOptions
+
+from ..config import Task
+from ..data import Array, Dataset
 from ..datasets import DatasetInfo
-from .executors import RunOptions, execute, execute_timed, timing_schedule
-from .fingerprints import installed_version, runner_fingerprints
+from ..errors import ExecutionError
+from .fingerprints import installed_version
 from .memory import release_memory
 from .plan import Plan, idle_settings, make_plan
-from .pool import Fault
+from .pool import Fault, guarded
 from .progress import Display
-from .store import Store, store_path
 from .trial import Outcome, Trial
 from ..files import StrPath
+from ..metrics import Metric, compute_metrics, metrics_for
 from ..results import Provenance, ResultCollection, make_table
 from ..suite import SUITES, SuiteConfig, load_suite, suite_to_dict
 
 _log = logging.getLogger("boosters_eval")
 
 # %% ../../nbs/api/execution/run.ipynb #c424160c
-class _Memory:
-    """The store, as one run uses it."""
+def _test_rows(trial: Trial) -> Dataset:
+    """The test rows of the trial's split, without their features."""
+    split = trial.design.split(trial.data.open(), trial.config.seed, trial.fold)
+    return replace(split.data, X=split.data.X[:, :0]).take(split.test)
 
-    def __init__(self, plan: Plan, display: Display) -> None:
-        self.runners, self.display = plan.runners, display
-        self.code = runner_fingerprints(plan.runners)
-        self.store = Store(store_path(), display.warn)
-        self.written: dict[str, list[str]] = defaultdict(list)
 
-    def _key(self, trial: Trial) -> str | None:
-        code = self.code.get(trial.runner.name)
-        if code is None or not all(isinstance(metric, str) for metric in trial.metrics):
-            return None
-        fixed = sorted(trial.config.training.given()) if trial.tuning_trials else None  # these are not searched
-        settings = (trial.config.model_dump_json(), trial.design.spec(), trial.metrics, trial.tuning_trials, fixed)
-        return digest(code, trial.split, settings)
+def _scores(predicted: Array, rows: Dataset, metrics: list[Metric]) -> dict[str, float]:
+    if rows.task is Task.MULTICLASS and predicted.shape[1:] != (len(rows.classes),):
+        raise ExecutionError(f"predictions need a column for each of {len(rows.classes)} classes: {predicted.shape}")
+    return compute_metrics(
+        rows.y, predicted, rows.task, weights=rows.weights, quantiles=rows.quantiles, metrics=metrics
+    )
 
-    def recall(self, trial: Trial) -> Outcome | None:
-        return self.store.get(key) if (key := self._key(trial)) else None
 
-    def keep(self, trial: Trial, outcome: Outcome | Fault) -> bool:
-        if isinstance(outcome, Fault) or not outcome.storable or not (key := self._key(trial)):
-            return False
-        self.store.put(key, trial.runner.name, outcome)
-        self.written[trial.runner.name].append(key)
-        return self.store.writable
-
-    def close(self) -> None:
-        used = {name: runner for name, runner in self.runners.items() if name in self.written}
-        for name, code in runner_fingerprints(used).items():
-            if code != self.code[name]:
-                self.store.discard(self.written[name])
-                self.display.doubt(name, f"the files of {name}, or our own, changed during the run")
-        self.store.close()
+def _ending(rows: Dataset, metrics: list[Metric], outcome: Outcome) -> dict[str, Any]:
+    primary = metrics[0]
+    with warnings.catch_warnings(record=True) as caught:
+        scores = _scores(outcome.predictions, rows, metrics)
+    if not math.isfinite(scores[primary.name]):
+        raise ExecutionError(f"its {primary.name} is not finite: {scores[primary.name]}")
+    with warnings.catch_warnings(action="ignore"):  # a constant has no correlation, say; the floor is then blank
+        scores["floor"] = _scores(outcome.constant, rows, [primary])[primary.name]
+    notes = [f"{m.name} does not exist on these test rows" for m in metrics if not math.isfinite(scores[m.name])]
+    notes += [outcome.message, *dict.fromkeys(f"warning: {str(w.message).strip()[:300]}" for w in caught)]
+    kept = ("fit_seconds", "predict_seconds", "rounds", "peak_memory_mb", "tuning_seconds", "contended", "reused")
+    return {
+        **{name: getattr(outcome, name) for name in kept},
+        **{name: value for name, value in scores.items() if math.isfinite(value)},
+        "status": "ok",
+        "message": "; ".join(filter(None, notes)),
+        "tuned": None if outcome.tuned is None else json.dumps(outcome.tuned),
+    }
 
 # %% ../../nbs/api/execution/run.ipynb #b251f748
-def _ending(outcome: Outcome | Fault) -> dict[str, Any]:
-    if isinstance(outcome, Fault):
-        return {"status": outcome.status, "message": outcome.message}
-    tuned = None if outcome.tuned is None else json.dumps(outcome.tuned)
-    return {**vars(outcome), "status": "ok", "tuned": tuned, **outcome.scores}
-
-
 def _command(suite: SuiteConfig, timing: bool) -> str:
     if SUITES.get(suite.name) is suite:
         return f"boosters-eval run {suite.name}{' --timing' * timing}"
@@ -94,41 +88,25 @@ def _command(suite: SuiteConfig, timing: bool) -> str:
     )
 
 # %% ../../nbs/api/execution/run.ipynb #9ed83aca
-def _complete(plan: Plan, options: RunOptions, fresh: bool, display: Display) -> dict[str, str]:
+def _complete(plan: Plan, executor: Executor) -> dict[str, str]:
     """Finish the rows of the plan's slots, and return the libraries' versions."""
-    memory = None if options.in_process else _Memory(plan, display)
-    versions, rows, trials, saved = {}, [], [], 0
-
-    def finish(row: dict[str, Any], outcome: Outcome | Fault) -> None:
-        row |= _ending(outcome)
-        if isinstance(outcome, Outcome):
-            versions[row["library"]] = outcome.version
+    versions, tests = {}, dict[str, Dataset]()
+    slots = [(slot.row, slot.trial) for slot in plan.slots if slot.trial]
+    for i, outcome in executor.run([trial for _, trial in slots], label=plan.suite.name):
+        row, trial = slots[i]
+        ending: dict[str, Any] | Fault
+        if isinstance(outcome, Fault):
+            ending = outcome
         else:
-            _log.info("%s on %s, seed %s:\n%s", row["library"], row["dataset"], row["seed"], outcome.details)
-
-    try:
-        for slot in plan.slots:
-            if slot.trial and memory and not fresh and not options.timing and (stored := memory.recall(slot.trial)):
-                finish(slot.row, stored)
-                slot.row["reused"], saved = True, saved + 1
-            elif slot.trial:
-                rows.append(slot.row)
-                trials.append(slot.trial)
-        display.tell(f"{plan.suite.name}: {len(trials)} trials to fit, {saved} reused from the store")
-        total = len(timing_schedule(trials, options.timed_fits) if options.timing else trials)
-        outcomes = (execute_timed if options.timing else execute)(trials, options, display)
-        with display.start(total, bar=not options.in_process), closing(outcomes):
-            for i, outcome in outcomes:
-                saved += bool(memory and memory.keep(trials[i], outcome))
-                finish(rows[i], outcome)
-                if not options.timing:
-                    display.advance()
-    except KeyboardInterrupt:
-        again = f"{', without --fresh,' * fresh} to go on from there" if saved and not options.timing else " to restart"
-        raise KeyboardInterrupt(f"{saved} finished trials are in the store; run the same again{again}") from None
-    finally:
-        if memory:
-            memory.close()
+            if trial.split not in tests:
+                tests = {trial.split: _test_rows(trial)}
+            metrics = metrics_for(trial.config.task, plan.suite.metrics)
+            ending = guarded(partial(_ending, tests[trial.split], metrics), outcome)
+            versions[row["library"]] = outcome.version
+        if isinstance(ending, Fault):
+            _log.info("%s on %s, seed %s:\n%s", row["library"], row["dataset"], row["seed"], ending.details)
+            ending = {"status": ending.status, "message": ending.message}
+        row |= ending
     return versions
 
 # %% ../../nbs/api/execution/run.ipynb #4be95953
@@ -156,12 +134,12 @@ def run_suite(
     options = RunOptions(
         jobs=jobs, timeout=timeout, in_process=in_process, timing=timing or suite.timing, repeats=repeats, client=client
     )
-    with tempfile.TemporaryDirectory(prefix="boosters-eval-", ignore_cleanup_errors=True) as folder:
-        plan = make_plan(suite, Path(folder), display.tell)
+    with Executor(options, display, fresh=fresh) as executor:
+        plan = make_plan(suite, executor, display.tell)
         release_memory()
         for message in idle_settings(plan):
             display.warn(message)
-        versions = _complete(plan, options, fresh, display)
+        versions = _complete(plan, executor)
     provenance = Provenance(
         versions={name: versions[name] for name in plan.runners if name in versions}
         | {name: installed_version(name) or "unknown" for name in ("boosters-eval", "numpy", "scikit-learn")}

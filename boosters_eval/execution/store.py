@@ -6,50 +6,74 @@
 __all__ = ['store_path', 'Store', 'clear_store']
 
 # %% ../../nbs/api/execution/store.ipynb #925cc1e9
+import hashlib
+import io
+import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterable
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from ..data import digest
+import numpy as np
+
 from ..errors import ExecutionError
 from .trial import Outcome
 from ..settings import load_settings
 
 # %% ../../nbs/api/execution/store.ipynb #a5bb62a6
+def _encode(outcome: Outcome) -> bytes:
+    arrays = {name: value for name, value in vars(outcome).items() if isinstance(value, np.ndarray)}
+    plain = {name: value for name, value in vars(outcome).items() if name not in arrays}
+    buffer = io.BytesIO()
+    buffer.write(json.dumps([plain, list(arrays)], default=lambda number: number.tolist()).encode() + b"\n")
+    for array in arrays.values():
+        np.save(buffer, array, allow_pickle=False)
+    return zlib.compress(buffer.getbuffer(), level=1)
+
+
+def _decode(content: bytes) -> Outcome:
+    buffer = io.BytesIO(zlib.decompress(content))
+    plain, names = json.loads(buffer.readline())
+    return Outcome(**plain, **{name: np.load(buffer, allow_pickle=False) for name in names})
+
+
+def _checksum(key: str, content: bytes) -> str:
+    """SQLite does not notice a changed byte, so each outcome carries this."""
+    return hashlib.sha256(key.encode() + content).hexdigest()
+
+# %% ../../nbs/api/execution/store.ipynb #c8a3e3bb
 def store_path() -> Path:
     """The store's file. Its name holds the version of its layout."""
-    return load_settings().cache_dir / "trials-v1.sqlite"
+    return load_settings().cache_dir / "trials-v2.sqlite"
+
+
+_SETUP = """
+PRAGMA auto_vacuum=FULL; PRAGMA journal_mode=TRUNCATE; PRAGMA synchronous=NORMAL;
+CREATE TABLE IF NOT EXISTS trials (key TEXT PRIMARY KEY, library TEXT, used REAL, checksum TEXT, outcome BLOB)
+"""
 
 
 def _connect(path: Path) -> sqlite3.Connection:
     path.parent.mkdir(parents=True, exist_ok=True)
-    deadline = time.monotonic() + 5
-    while True:
-        connection = sqlite3.connect(path, timeout=1, isolation_level=None)
-        try:
-            connection.executescript(
-                "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-                "CREATE TABLE IF NOT EXISTS trials (key TEXT PRIMARY KEY, library TEXT, outcome TEXT, checksum TEXT);"
-                "PRAGMA busy_timeout=5000"
-            )
-        except sqlite3.Error as error:
-            connection.close()
-            # When two runs create the store at once, SQLite refuses one of them instead of making it wait.
-            if "locked" not in str(error) or time.monotonic() > deadline:
-                raise
-            time.sleep(0.05)
-        else:
-            return connection
+    connection = sqlite3.connect(path, timeout=20)
+    try:
+        connection.executescript(_SETUP)
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
 
-# %% ../../nbs/api/execution/store.ipynb #d4b99cc4
+# %% ../../nbs/api/execution/store.ipynb #12cac2b4
 class Store:
-    """Outcomes by key. Trouble is told to `warn`, once, and then the run goes on without."""
+    """Outcomes by key, in at most `limit_mb`. Trouble is told to `warn`, once, and then the run goes on without."""
 
-    def __init__(self, path: Path, warn: Callable[[str], None]) -> None:
-        self.path, self._warn = path, warn
+    def __init__(self, path: Path, warn: Callable[[str], None], limit_mb: float = float("inf")) -> None:
+        self.path, self.limit_mb, self._warn = path, limit_mb, warn
         self.writable = True
+        self._opened = time.time()
         self._connection: sqlite3.Connection | None = None
         try:
             self._connection = _connect(path)
@@ -64,46 +88,86 @@ class Store:
             )
         self.writable = False
 
-    def _execute(self, statement: str, *values: str) -> list[Any]:
+    def _read(self, statement: str, *values: object) -> list[Any]:
         try:
             return self._connection.execute(statement, values).fetchall() if self._connection else []
         except sqlite3.Error as error:
             self._give_up(error)
             return []
 
+    def _write(self, statement: str, rows: Sequence[tuple[object, ...]]) -> None:
+        try:
+            if self._connection and rows:
+                with self._connection:
+                    self._connection.executemany(statement, rows)
+        except sqlite3.Error as error:
+            self._give_up(error)
+
+    def find(self, keys: Iterable[str]) -> set[str]:
+        """Those of `keys` that are stored. They count as used now."""
+        found = {key for key in keys if self._read("SELECT 1 FROM trials WHERE key = ?", key)}
+        self._write("UPDATE trials SET used = ? WHERE key = ?", [(time.time(), key) for key in found])
+        return found
+
     def get(self, key: str) -> Outcome | None:
         """The stored outcome, if there is a sound one."""
-        for text, checksum in self._execute("SELECT outcome, checksum FROM trials WHERE key = ?", key):
-            if checksum == digest(key, text):
-                return Outcome.model_validate_json(text)
+        for content, checksum in self._read("SELECT CAST(outcome AS BLOB), checksum FROM trials WHERE key = ?", key):
+            if content and checksum == _checksum(key, content):
+                return _decode(content)
             self._warn(f"the store {self.path} held damaged trials, which are fitted again")
         return None
 
     def put(self, key: str, library: str, outcome: Outcome) -> None:
         """Commit an outcome."""
         if self.writable:
-            text = outcome.model_dump_json()
-            self._execute("INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?)", key, library, text, digest(key, text))
+            content = _encode(outcome)
+            row = (key, library, time.time(), _checksum(key, content), content)
+            self._write("INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?, ?)", [row])
+            if self.size_mb() > self.limit_mb:
+                self.shrink(0.8 * self.limit_mb)
 
     def discard(self, keys: Iterable[str]) -> None:
         """Remove outcomes."""
-        for key in keys:
-            self._execute("DELETE FROM trials WHERE key = ?", key)
+        self._write("DELETE FROM trials WHERE key = ?", [(key,) for key in keys])
 
-    def counts(self) -> dict[str, int]:
-        """The number of trials of each library."""
-        return dict(self._execute("SELECT library, COUNT(*) FROM trials GROUP BY library"))
+    def shrink(self, size_mb: float) -> None:
+        """Remove the trials that were used longest ago, until the file has about `size_mb`."""
+        trials = self._read("SELECT key, used, length(outcome) FROM trials ORDER BY used DESC")
+        room = sum(size for *_, size in trials) * size_mb / max(self.size_mb(), 1e-6)
+        totals = accumulate(size for *_, size in trials)
+        oldest = {key: used for (key, used, _), total in zip(trials, totals, strict=True) if total > room}
+        self.discard(oldest)
+        if max(oldest.values(), default=0) >= self._opened:
+            self._warn(
+                f"this run's trials do not fit the store's limit of {self.limit_mb:g} MB, so a repeat would fit "
+                "some again; raise BOOSTERS_EVAL_STORE_MB to keep them"
+            )
+
+    def size_mb(self) -> float:
+        """The size of the file."""
+        return (
+            sum(
+                size for (size,) in self._read("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+            )
+            / 1e6
+        )
+
+    def contents(self) -> dict[str, tuple[int, float]]:
+        """The number of trials of each library, and their size in MB."""
+        rows = self._read("SELECT library, COUNT(*), SUM(length(outcome)) FROM trials GROUP BY library")
+        return {library: (count, size / 1e6) for library, count, size in rows}
 
     def close(self) -> None:
         """Release the file."""
         if self._connection:
             self._connection.close()
+            self._connection = None
 
-
+# %% ../../nbs/api/execution/store.ipynb #f3ffca27
 def clear_store(path: Path) -> None:
     """Delete the store, and nothing else in the cache folder."""
     try:
-        for suffix in ("", "-wal", "-shm"):
-            Path(f"{path}{suffix}").unlink(missing_ok=True)
+        for file in path.parent.glob("trials-v*.sqlite*"):
+            file.unlink(missing_ok=True)
     except OSError as error:
         raise ExecutionError(f"cannot delete {error.filename}: {error.strerror}") from error

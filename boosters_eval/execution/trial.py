@@ -6,20 +6,19 @@
 __all__ = ['Trial', 'Outcome', 'forget_rows', 'prepare_trial', 'run_trial']
 
 # %% ../../nbs/api/execution/trial.ipynb #71f29488
-import math
 import time
 import warnings
 from contextlib import nullcontext
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
 from typing import Any
 
-from ..config import BenchmarkConfig, Model
-from ..data import Dataset, categories_in, renumber
+import numpy as np
+
+from ..config import BenchmarkConfig, Task
+from ..data import Array, Dataset, categories_in, renumber
 from ..designs import Design
 from ..errors import ExecutionError
-from .fingerprints import loads_uncovered_code
-from .fitting import fit, floor_score, score
+from .fitting import fit
 from .memory import peak_memory, release_memory
 from .sharing import SharedData
 from .tuning import tune
@@ -29,7 +28,10 @@ from ..runners import Runner
 # %% ../../nbs/api/execution/trial.ipynb #35c7aaaa
 @dataclass(frozen=True)
 class Trial:
-    """`split` is the planned fingerprint, and `metrics` those that the suite puts first."""
+    """`split` is the planned fingerprint. `metric` is the one that steers tuning, or None for the task's primary one.
+
+    `build` is the build of the runner's library, or None for the installed one.
+    """
 
     data: SharedData
     design: Design
@@ -37,16 +39,22 @@ class Trial:
     split: str
     runner: Runner
     config: BenchmarkConfig
-    metrics: tuple[str | Metric, ...] = ()
+    metric: str | Metric | None = None
     tuning_trials: int = 0
     measure_memory: bool = False
+    build: Any = None
 
 
-class Outcome(Model):
-    """A finished trial. A score that does not exist on its rows is None."""
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A finished trial: its predictions on the test rows, and those of the best constant. The caller scores them.
 
-    scores: dict[str, float | None]
-    floor: float | None
+    `measurements` holds rows of named side tables. The executor fills in `fingerprint`, which is that of the
+    library's files, and the fields after it.
+    """
+
+    predictions: Array = field(repr=False)
+    constant: Array = field(repr=False)
     fit_seconds: float
     predict_seconds: float
     version: str
@@ -55,7 +63,10 @@ class Outcome(Model):
     peak_memory_mb: float | None = None
     tuned: dict[str, Any] | None = None
     tuning_seconds: float | None = None
+    measurements: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    fingerprint: str = ""
     contended: bool = False
+    reused: bool = False
     storable: bool = True
 
 # %% ../../nbs/api/execution/trial.ipynb #9b449715
@@ -72,7 +83,6 @@ class _Rows:
         self._categories = categories_in(train)
         self.train = self._ready(train)
         self.validation = self._ready(self._source.take(inner.test)) if held_out else None
-        self.floors: dict[str, float] = {}
 
     def test(self) -> Dataset:
         return self._ready(self._source.take(self._test_rows))
@@ -90,7 +100,7 @@ _last_rows: dict[object, _Rows] = {}
 def _rows(trial: Trial) -> _Rows:
     training = trial.config.training
     held_out = training.validation_fraction if training.early_stopping_rounds or trial.tuning_trials else None
-    key = (trial.data.path, trial.split, trial.config.seed, trial.design.spec(), held_out)
+    key = (trial.data, trial.split, trial.config.seed, trial.design.spec(), held_out)
     if key not in _last_rows:
         forget_rows()
         _last_rows[key] = _Rows(trial, held_out)
@@ -109,20 +119,25 @@ def prepare_trial(trial: Trial) -> None:
     trial.runner.version()
 
 
-_uncovered = cache(loads_uncovered_code)
-
-
-def _finite(value: float) -> float | None:
-    return value if math.isfinite(value) else None
+def _constant(train: Dataset, test: Dataset) -> Array:
+    constant: Any
+    if train.task.is_classification:
+        counts = np.bincount(train.y.astype(np.intp), train.weights, len(train.classes))
+        constant = counts / counts.sum()
+    elif train.task is Task.QUANTILE:
+        constant = np.quantile(train.y, train.quantiles, weights=train.weights, method="inverted_cdf")
+    else:
+        constant = np.average(train.y, weights=train.weights)
+    return np.tile(constant, (len(test), 1))
 
 
 def run_trial(trial: Trial) -> Outcome:
-    """Tune if asked, train, predict and score."""
+    """Tune if asked, train and predict."""
     runner, config, rows = trial.runner, trial.config, _rows(trial)
-    metrics = metrics_for(config.task, trial.metrics)
-    primary, tuned, tuning_seconds = metrics[0], None, None
+    tuned, tuning_seconds = None, None
     with warnings.catch_warnings(record=True) as caught:
         if trial.tuning_trials and rows.validation is not None:
+            primary = metrics_for(config.task, [trial.metric] if trial.metric else [])[0]
             started = time.perf_counter()
             tuned = tune(runner, config, rows.train, rows.validation, primary, trial.tuning_trials)
             tuning_seconds = time.perf_counter() - started
@@ -131,24 +146,18 @@ def run_trial(trial: Trial) -> Outcome:
             model, fit_seconds = fit(runner, config, rows.train, rows.validation)
             peak_memory_mb = peak()
         test = rows.test()
-        scores, predict_seconds = score(runner, model, test, metrics)
-    if not math.isfinite(scores[primary.name]):
-        raise ExecutionError(f"its {primary.name} is not finite: {scores[primary.name]}")
-    if primary.name not in rows.floors:
-        with warnings.catch_warnings(action="ignore"):  # a constant has no correlation, say; the floor is then blank
-            rows.floors[primary.name] = floor_score(rows.train, test, primary)
-    notes = [f"{name} does not exist on these test rows" for name, value in scores.items() if not math.isfinite(value)]
-    notes += dict.fromkeys(f"warning: {str(warning.message).strip()[:300]}" for warning in caught)
+        started = time.perf_counter()
+        predictions = runner.predict(model, test.X)
+        predict_seconds = time.perf_counter() - started
     return Outcome(
-        scores={name: _finite(value) for name, value in scores.items()},
-        floor=_finite(rows.floors[primary.name]),
+        predictions=np.asarray(predictions),
+        constant=_constant(rows.train, test),
         fit_seconds=fit_seconds,
         predict_seconds=predict_seconds,
         version=runner.version(),
-        message="; ".join(notes),
+        message="; ".join(dict.fromkeys(f"warning: {str(warning.message).strip()[:300]}" for warning in caught)),
         rounds=runner.rounds(model),
         peak_memory_mb=peak_memory_mb,
         tuned=tuned,
         tuning_seconds=tuning_seconds,
-        storable=not any(map(_uncovered, runner.modules)),
     )

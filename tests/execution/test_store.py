@@ -56,10 +56,12 @@ def test_the_key_covers_the_content_of_the_data(toy):
         assert fitted(toy, suite) == 2
 
 
-def test_what_cannot_be_fingerprinted_is_not_reused(toy):
-    suite = SUITE.replace(metrics=[Metric("bias", lambda y, p: abs((y - p).mean()), False)])
-    assert [fitted(toy, suite), fitted(toy, suite)] == [2, 2]
-    assert [fitted(toy, in_process=True), fitted(toy, in_process=True)] == [2, 2]
+def test_another_metric_needs_no_fit_and_in_process_runs_store_nothing(toy):
+    assert fitted(toy, in_process=True) == 2
+    assert fitted(toy) == 2
+    assert fitted(toy, SUITE.replace(metrics=[Metric("bias", lambda y, p: abs((y - p).mean()), False)])) == 0
+    assert fitted(toy, SUITE.replace(metrics=["mae"])) == 0
+    assert fitted(toy, in_process=True) == 2
 
 
 def test_a_fingerprint_covers_native_code_and_our_own(toy):
@@ -83,7 +85,7 @@ def test_a_rebuild_during_the_run_is_not_stored(toy):
     assert "0 trials" in cli("cache info").output
 
 
-@pytest.mark.parametrize("damage", ["garbage", "unwritable", "digit"])
+@pytest.mark.parametrize("damage", ["garbage", "unwritable", "swapped"])
 def test_a_damaged_store_costs_a_warning(toy, monkeypatch, damage):
     path = store_path()
     if damage == "garbage":
@@ -94,7 +96,7 @@ def test_a_damaged_store_costs_a_warning(toy, monkeypatch, damage):
     else:
         run_suite(SUITE)
         connection = sqlite3.connect(path, isolation_level=None)
-        connection.execute("""UPDATE trials SET outcome = replace(outcome, '"rmse":1', '"rmse":0')""")
+        connection.execute("UPDATE trials SET outcome = (SELECT max(outcome) FROM trials)")  # sound, but another's
         connection.close()
     with pytest.warns(BoostersEvalWarning, match="the store") as warned:
         results = run_suite(SUITE)
