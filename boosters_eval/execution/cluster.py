@@ -19,12 +19,12 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
-from .worker import prepare, work
 
 from ..errors import ConfigError, ExecutionError, UnavailableError
 from .fingerprints import installed_version, runner_fingerprints
 from .pool import Environment, Fault, WorkerPool
 from .trial import Outcome, Trial
+from .worker import prepare, work
 from ..runners import Runner
 
 # %% ../../nbs/api/execution/cluster.ipynb #e60df87e

@@ -7,6 +7,7 @@ __all__ = ['Outcomes', 'RunOptions', 'timing_schedule', 'Executor']
 
 # %% ../../nbs/api/execution/executor.ipynb #920dcf10
 import math
+import shutil
 import statistics
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Sequence
@@ -18,9 +19,6 @@ from typing import Any, Self, TypeVar
 from weakref import WeakKeyDictionary
 
 import loky
-from .reuse import TrialCache
-from .scratch import scratch_folder, unwind_on_signals
-from .worker import environment_of, prepare, work
 from pydantic import Field, model_validator
 
 from ..config import Model
@@ -30,8 +28,12 @@ from .cluster import run_on_cluster
 from .fingerprints import Fingerprints
 from .pool import Fault, WorkerPool, guarded
 from .progress import Display
+from .reuse import TrialCache
+from .scratch import scratch_folder, unwind_on_signals
 from .sharing import SharedData, share, share_source
 from .trial import Outcome, Trial, forget_rows
+from .worker import environment_of, prepare, work
+from ..installs import spec_label
 from ..runners.base import thread_count
 
 _Answer = TypeVar("_Answer")
@@ -48,6 +50,7 @@ class RunOptions(Model):
     timing: bool = False
     repeats: int | None = Field(default=None, ge=1)
     client: Any = None
+    memory_mb: float | None = Field(default=None, gt=0)
 
     @property
     def timed_fits(self) -> int:
@@ -59,6 +62,8 @@ class RunOptions(Model):
         several, remote = (self.jobs or 1) > 1, self.client is not None
         if self.in_process and (several or remote or self.timeout):
             raise ValueError("--in-process has no workers, so it cannot have --jobs, --timeout or --scheduler")
+        if self.memory_mb and (self.in_process or remote):
+            raise ValueError("a limit on memory needs local workers, so it cannot have --in-process or --scheduler")
         if self.repeats and not self.timing:
             raise ValueError("--repeats applies only with --timing")
         if remote and (self.timing or self.jobs):
@@ -93,7 +98,7 @@ class Executor:
         self.options, self.display, self.fresh = options or RunOptions(), display or Display(quiet=True), fresh
         self._shared = WeakKeyDictionary[Dataset, SharedData]()
         self._fingerprints = Fingerprints()
-        self._pool = WorkerPool()
+        self._pool = WorkerPool(memory_mb=self.options.memory_mb)
         self._cache: TrialCache | None = None
 
     def __enter__(self) -> Self:
@@ -126,6 +131,13 @@ class Executor:
             self._shared[data] = share_source(data, self._shared[data])
         return self._shared[data] if source else replace(self._shared[data], source=None)
 
+    def release(self, shared: SharedData) -> None:
+        """Delete the files of data that no trial will need again. Workers that hold rows of it go too."""
+        self._shared = WeakKeyDictionary({data: own for data, own in self._shared.items() if own.rest != shared.rest})
+        self._pool.close()
+        forget_rows()
+        shutil.rmtree(shared.rest.path.parent, ignore_errors=True)
+
     def ask(self, question: Callable[[Trial], _Answer], trials: Sequence[Trial]) -> list[_Answer | Fault]:
         """`question(trial)` for each trial, from a local worker that has imported its build. No trial is run."""
         self._refuse_builds(trials)
@@ -157,12 +169,14 @@ class Executor:
         yield from self._fit(trials, unreadable)
 
     def _refuse_builds(self, trials: Sequence[Trial]) -> None:
-        if builds := [trial.build for trial in trials if trial.build]:
+        if builds := [trial.build for trial in trials if trial.build and trial.build.folder]:
             if self.options.in_process:
-                raise ConfigError(f"the build {builds[0].spec} needs a worker of its own, so leave out --in-process")
+                raise ConfigError(
+                    f"the build {spec_label(builds[0].spec)} needs a worker of its own, so leave out --in-process"
+                )
             if self.options.client is not None:
                 raise ConfigError(
-                    f"the build {builds[0].spec} is installed on this machine only, so it cannot run with "
+                    f"the build {spec_label(builds[0].spec)} is installed on this machine only, so it cannot run with "
                     "--scheduler; install it on the cluster and here, and name the library instead"
                 )
 
@@ -177,7 +191,7 @@ class Executor:
             for i, outcome in outcomes:
                 if isinstance(outcome, Outcome):
                     fingerprint = self._fingerprints.library(chosen[i].runner, chosen[i].build)
-                    outcome = replace(outcome, fingerprint=fingerprint or "")
+                    outcome = replace(outcome, fingerprint=fingerprint)
                     if self._cache:
                         self._cache.put(chosen[i], outcome)
                 if not self.options.timing:
@@ -195,7 +209,8 @@ class Executor:
 
             with threadpool_limits(threads):
                 for i, trial in enumerate(trials):
-                    yield i, guarded(prepare, trial) or guarded(work, trial)
+                    fault = guarded(prepare, trial)
+                    yield i, fault or guarded(work, trial)
         else:
             most = 1 if options.timing else max(1, cores // threads) if threads > 1 else options.jobs or cores
             if options.jobs and options.jobs > most:

@@ -12,13 +12,12 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Any
 
-from .executor import Executor
-
 from ..config import BenchmarkConfig, BoosterType, ParamsMode
 from ..data import Dataset
 from ..datasets import DatasetInfo, dataset_name, get_dataset
 from ..designs import ByGroup, Competition, Design, ForwardInTime
 from ..errors import ConfigError, UnavailableError
+from .executor import Executor
 from .pool import Fault
 from .trial import Trial
 from .tuning import PATIENCE, search_space
@@ -147,17 +146,14 @@ def _add_dataset(plan: Plan, name: str, info: DatasetInfo, data: Dataset, execut
             plan.entries.append(Entry(**key._asdict(), training=config.training.model_dump(), **vars(translation)))
         tuned = suite.params is ParamsMode.TUNED and not ending and "params" not in translation.unhonoured
         contenders.append((key, runner, config, ending, suite.tuning_trials * tuned))
-    shared = executor.share(data)
+    shared, first = executor.share(data), tuple(suite.metrics)
     for seed in suite.seeds:
         for fold in range(design.n_folds):
             split = design.split(data, seed, fold)
             row = {"task": str(data.task), "seed": seed, "fold": fold, "split": split.fingerprint}
             row |= {"n_train": len(split.train), "n_test": len(split.test)}
             for key, runner, config, ending, tuning in contenders:
-                steers = metrics[0] if tuning else None
-                trial = Trial(
-                    shared, design, fold, split.fingerprint, runner, config.replace(seed=seed), steers, tuning
-                )
+                trial = Trial(shared, design, fold, split.fingerprint, runner, config.replace(seed=seed), first, tuning)
                 plan.slots.append(Slot(key._asdict() | row | ending, None if ending else trial))
 
 # %% ../../nbs/api/execution/plan.ipynb #b03ded4f

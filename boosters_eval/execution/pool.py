@@ -26,15 +26,22 @@ from typing import Any, Literal, Self, TypeVar
 
 import loky
 import psutil
-from .scratch import scratch_folder, writing_scratch
 from loky.process_executor import TerminatedWorkerError
 
 from ..errors import BoostersEvalError
+from .fingerprints import prove
+from .scratch import scratch_folder, writing_scratch
+from ..installs import Build
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 # %% ../../nbs/api/execution/pool.ipynb #7911408b
+def _no_memory(text: str) -> bool:
+    """Whether `text` is how C++, Rust or the system says that memory ran out."""
+    return bool(re.search(r"bad_alloc|memory allocation .*failed|Cannot allocate memory", text))
+
+
 @dataclass(frozen=True)
 class Fault:
     """Why a call gave no result. `details` is a traceback, or the last that a dead worker printed."""
@@ -42,13 +49,15 @@ class Fault:
     status: Literal["failed", "timeout"]
     message: str
     details: str = ""
+    out_of_memory: bool = False
 
     @classmethod
     def of(cls, error: BaseException) -> "Fault":
         """The fault that `error` stands for."""
         text = str(error).split("Stack trace:")[0].strip()  # XGBoost appends its native stack
         kind = "" if isinstance(error, BoostersEvalError) else f"{type(error).__name__}: "
-        return cls("failed", f"{kind}{text}"[:2000], "".join(traceback.format_exception(error)))
+        details = "".join(traceback.format_exception(error))
+        return cls("failed", f"{kind}{text}"[:2000], details, isinstance(error, MemoryError) or _no_memory(text))
 
 
 def guarded(function: Callable[[_Item], _Result], item: _Item) -> _Result | Fault:
@@ -138,6 +147,11 @@ class _Worker:
         seconds = self.running_for()
         return time.time() - self.submitted > timeout + _STARTUP_LIMIT if seconds is None else seconds > timeout
 
+    def resident_mb(self) -> float:
+        with contextlib.suppress(psutil.Error):
+            return sum(psutil.Process(pid).memory_info().rss for pid in list(self.executor._processes)) / 1e6
+        return 0
+
     def cause(self, error: BaseException) -> Fault:
         if not isinstance(error, TerminatedWorkerError):
             return Fault.of(error.__cause__ or error)
@@ -146,7 +160,12 @@ class _Worker:
         log = (self.folder / "log").read_bytes()[-20_000:].decode(errors="replace")
         last_lines = " ".join(log.split("Fatal Python error")[0].strip().splitlines()[-3:])[-500:]
         hint = "killed from outside, perhaps for want of memory" if "SIGKILL" in how else last_lines
-        return Fault("failed", f"the worker process died{how}{f': {hint}' if hint else ''}", log)
+        return Fault(
+            "failed",
+            f"the worker process died{how}{f': {hint}' if hint else ''}",
+            log,
+            "SIGKILL" in how or _no_memory(log),
+        )
 
     def stop(self) -> None:
         self.executor.shutdown(kill_workers=True)
@@ -154,10 +173,13 @@ class _Worker:
 
 # %% ../../nbs/api/execution/pool.ipynb #df249af5
 class WorkerPool:
-    """Worker processes, of which up to `jobs` are busy at once, for at most `timeout` seconds a call."""
+    """Worker processes, of which up to `jobs` are busy at once, for at most `timeout` seconds a call.
 
-    def __init__(self, jobs: int | None = None, timeout: float | None = None) -> None:
-        self.jobs, self.timeout = jobs or loky.cpu_count(), timeout
+    A worker that is seen to hold more than `memory_mb` is stopped.
+    """
+
+    def __init__(self, jobs: int | None = None, timeout: float | None = None, memory_mb: float | None = None) -> None:
+        self.jobs, self.timeout, self.memory_mb = jobs or loky.cpu_count(), timeout, memory_mb
         self.overlapped = False  # whether the calls of the last `map` have run side by side
         self._idle: list[_Worker] = []
         self._busy: dict[_Worker, int] = {}
@@ -238,6 +260,8 @@ class WorkerPool:
             fault = worker.cause(error)
         elif self.timeout is not None and worker.overdue(self.timeout):
             fault = Fault("timeout", f"no result within the time limit of {self.timeout:g} s")
+        elif self.memory_mb is not None and worker.resident_mb() > self.memory_mb:
+            fault = Fault("failed", f"it needed more than the limit of {self.memory_mb:g} MB", out_of_memory=True)
         else:
             return None
         worker.stop()
@@ -250,7 +274,9 @@ def isolated_map(
     *,
     jobs: int | None = None,
     timeout: float | None = None,
+    build: Build | None = None,
 ) -> Iterator[tuple[int, _Result | Fault]]:
-    """`WorkerPool.map` on a pool that lasts for just these items."""
+    """`WorkerPool.map` on a pool that lasts for just these items. With `build`, its workers import that."""
     with WorkerPool(jobs, timeout) as pool:
-        yield from pool.map(function, items)
+        environment = Environment(folder=build.folder if build else None)
+        yield from pool.map(function, items, lambda _: build and prove(build), environment=lambda _: environment)

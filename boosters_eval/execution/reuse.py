@@ -40,11 +40,8 @@ def trial_key(trial: Trial, code: str | None) -> str | None:
     """The trial's key in the store, or None if it cannot be reused. `code` is its runner's fingerprint."""
     if code is None or trial.data.source:  # no fingerprint covers the user's own frame
         return None
-    fields = {name: value for name, value in vars(trial).items() if name not in ("data", "runner", "build")}
-    if trial.tuning_trials:
-        fields["not searched"] = sorted(trial.config.training.given())
     try:
-        return digest(code, trial.data.names, json.dumps(fields, default=_plain))
+        return digest(code, trial.data.names, json.dumps(trial.settings(), default=_plain))
     except (TypeError, ValueError):
         return None
 

@@ -16,12 +16,11 @@ from functools import partial
 from pprint import pformat
 from typing import Any
 
-from .executor import Executor, RunOptions
-
 from ..config import Task
 from ..data import Array, Dataset
 from ..datasets import DatasetInfo
 from ..errors import ExecutionError
+from .executor import Executor, RunOptions
 from .fingerprints import installed_version
 from .memory import release_memory
 from .plan import Plan, idle_settings, make_plan

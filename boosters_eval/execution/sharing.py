@@ -16,9 +16,9 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
-from .scratch import writing_scratch
 
 from ..data import Array, Dataset, digest
+from .scratch import writing_scratch
 
 # %% ../../nbs/api/execution/sharing.ipynb #ad68efcc
 @dataclass(frozen=True)

@@ -22,13 +22,14 @@ from .fitting import fit
 from .memory import peak_memory, release_memory
 from .sharing import SharedData
 from .tuning import tune
+from ..installs import Build
 from ..metrics import Metric, metrics_for
 from ..runners import Runner
 
 # %% ../../nbs/api/execution/trial.ipynb #35c7aaaa
 @dataclass(frozen=True)
 class Trial:
-    """`split` is the planned fingerprint. `metric` is the one that steers tuning, or None for the task's primary one.
+    """`split` is the planned fingerprint. `metrics` are those that the suite puts first, for tuning to steer by.
 
     `build` is the build of the runner's library, or None for the installed one.
     """
@@ -39,10 +40,17 @@ class Trial:
     split: str
     runner: Runner
     config: BenchmarkConfig
-    metric: str | Metric | None = None
+    metrics: tuple[str | Metric, ...] = ()
     tuning_trials: int = 0
     measure_memory: bool = False
-    build: Any = None
+    build: Build | None = None
+
+    def settings(self) -> dict[str, Any]:
+        """What decides the outcome besides the data and the code. It goes into the store's key."""
+        fields = {name: value for name, value in vars(self).items() if name not in ("data", "runner", "build")}
+        if self.tuning_trials:
+            return fields | {"not searched": sorted(self.config.training.given())}
+        return fields | {"metrics": ()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +145,7 @@ def run_trial(trial: Trial) -> Outcome:
     tuned, tuning_seconds = None, None
     with warnings.catch_warnings(record=True) as caught:
         if trial.tuning_trials and rows.validation is not None:
-            primary = metrics_for(config.task, [trial.metric] if trial.metric else [])[0]
+            primary = metrics_for(config.task, trial.metrics)[0]
             started = time.perf_counter()
             tuned = tune(runner, config, rows.train, rows.validation, primary, trial.tuning_trials)
             tuning_seconds = time.perf_counter() - started

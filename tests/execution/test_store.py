@@ -8,8 +8,8 @@ from toy import cli, script
 
 from boosters_eval import DATASETS, DatasetInfo, Metric, SuiteConfig, run_suite
 from boosters_eval.errors import BoostersEvalWarning
-from boosters_eval.execution.fingerprints import library_files, module_fingerprint
 from boosters_eval.execution.store import store_path
+from boosters_eval.installs.build import package_files, package_fingerprint
 
 SUITE = SuiteConfig(name="t", datasets=["synthetic_reg_small"], libraries=["toy"], seeds=2)
 
@@ -65,15 +65,15 @@ def test_another_metric_needs_no_fit_and_in_process_runs_store_nothing(toy):
 
 
 def test_a_fingerprint_covers_native_code_and_our_own(toy):
-    assert any(name.endswith((".so", ".dylib", ".dll")) for name in library_files("lightgbm"))
-    assert "boosters_eval/metrics.py" in library_files("boosters_eval")
+    assert any(name.endswith((".so", ".dylib", ".dll")) for name in package_files("lightgbm"))
+    assert "boosters_eval/metrics.py" in package_files("boosters_eval")
     package = toy.folder / "editable"
     package.mkdir()
     (package / "__init__.py").touch()
     (package / "core.so").write_bytes(b"one")
-    before = module_fingerprint("editable")
+    before = package_fingerprint("editable")
     (package / "core.so").write_bytes(b"two")
-    assert module_fingerprint("editable") not in (before, None)
+    assert package_fingerprint("editable") not in (before, "")
 
 
 def test_a_rebuild_during_the_run_is_not_stored(toy):
