@@ -13,13 +13,13 @@ from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
-from .rows import RowSpread
 
 from ..data import Array
 from ..designs import Design, Holdout, Scope, as_design
 from ..errors import ConfigError, unknown
 from .multiple import holm, permutation_test
 from .pairs import Evidence, PairComparison, Rules, Verdict, judge
+from .rows import RowSpread
 from .scores import ROUNDING, as_table, observations
 
 Pairs = dict[tuple[str, str], PairComparison]
@@ -87,12 +87,16 @@ def compare_candidates(
     n_groups: int | None = None,
     rows: Mapping[tuple[str, str], RowSpread] | None = None,
     level_share: float = 1.0,
+    scope: Scope | None = None,
 ) -> CandidateComparison:
     """Compare the columns of `table` (samples by candidates).
 
     The arguments are those of `compare_pair`, but that `rows` holds a spread for each pair of names, in either order.
+    `scope` replaces the design's, where the data does not bear it out, as when copies of rows lie on both sides.
     """
-    rules = Rules(as_design(design), higher_is_better, margin, alpha, test_train_ratio, n_groups, level_share)
+    design = as_design(design)
+    scope = Scope(scope or design.scope)
+    rules = Rules(design, higher_is_better, margin, alpha, test_train_ratio, n_groups, level_share, scope)
     spreads = {frozenset(pair): spread for pair, spread in (rows or {}).items()}
     frame = as_table(table)
     columns = {str(name): column.to_numpy() for name, column in frame.items()}
@@ -115,7 +119,7 @@ def compare_candidates(
     scored = [name for name in columns if failed[name] < len(frame)]
     order = _tiers(scored, pairs, higher_is_better)
     complete = observations(frame[scored].to_numpy(), frame.index, rules.design)
-    notes = [rules.design.scope.caveat]
+    notes = [rules.scope.caveat]
     notes += [f"{name} has no score in {count} of {len(frame)} trials." for name, count in failed.items() if count]
     if len(scored) < 2:
         notes.append("Fewer than two candidates have scores, so nothing can be compared.")
@@ -128,4 +132,4 @@ def compare_candidates(
         if pairs[a, b].verdict is Verdict.BETTER
     ]
     once = {key: pairs[key] for key in keys}
-    return CandidateComparison(once, order, rules.design.scope, list(filter(None, notes)), pairs, complete)
+    return CandidateComparison(once, order, rules.scope, list(filter(None, notes)), pairs, complete)

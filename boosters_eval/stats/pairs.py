@@ -14,13 +14,13 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from .rows import RowSpread, allows_row_test
-from .variance import RowVariance, SplitVariance, TTest
 
 from ..data import Array
 from ..designs import Design, Holdout, Scope, as_design
 from ..errors import ConfigError
+from .rows import RowSpread, allows_row_test
 from .scores import ROUNDING, as_scores, check_alpha, observations
+from .variance import RowVariance, SplitVariance, TTest
 
 # %% ../../nbs/api/stats/pairs.ipynb #bad3333c
 class Verdict(StrEnum):
@@ -92,7 +92,8 @@ class Rules:
     alpha: float
     test_train_ratio: float | None
     n_groups: int | None
-    level_share: float = 1.0
+    level_share: float
+    scope: Scope
 
     @property
     def level(self) -> float:
@@ -253,8 +254,8 @@ def judge(evidence: Evidence, p_different: float | None, p_equivalent: float | N
                 evidence.difference, evidence.variance, rules.alpha / n_tests, evidence.bound, evidence.means[1]
             )
     verdict, withheld = _allowing_for_failures(verdict, evidence.fails_alone)
-    note = " ".join(filter(None, [*evidence.notes, why, withheld, rules.design.scope.caveat]))
-    return PairComparison(verdict, evidence.n, rules.design.scope, note, **found)
+    note = " ".join(filter(None, [*evidence.notes, why, withheld, rules.scope.caveat]))
+    return PairComparison(verdict, evidence.n, rules.scope, note, **found)
 
 # %% ../../nbs/api/stats/pairs.ipynb #6490c18a
 def _paired(a: Any, b: Any) -> tuple[Array, pd.Index]:
@@ -296,6 +297,7 @@ def compare_pair(
     allows it. `level_share` is the share of `alpha` that this comparison may spend, as one look of several: the
     interval widens to match, and `p_value` is divided by it.
     """
-    rules = Rules(as_design(design), higher_is_better, margin, alpha, test_train_ratio, n_groups, level_share)
+    design = as_design(design)
+    rules = Rules(design, higher_is_better, margin, alpha, test_train_ratio, n_groups, level_share, design.scope)
     evidence = Evidence(*_paired(a, b), ("a", "b"), rules, rows)
     return judge(evidence, evidence.p_different, evidence.p_equivalent, n_tests=1)
