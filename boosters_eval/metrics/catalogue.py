@@ -10,11 +10,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from . import amounts, classes
-from .metric import Metric
-
 from ..config import Task
 from ..errors import ConfigError, unknown
+from . import amounts, classes
+from .metric import Metric
 
 # %% ../../nbs/api/metrics/catalogue.ipynb #414cae3b
 _MEANS = (Task.REGRESSION, Task.POISSON, Task.GAMMA, Task.TWEEDIE)

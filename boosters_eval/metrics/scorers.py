@@ -12,14 +12,14 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from . import amounts, classes
-from .metric import Metric, takes_weights
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
 
 from ..config import Task
 from ..data import Array, encode_labels
 from ..errors import ConfigError
+from . import amounts, classes
+from .metric import Metric, takes_weights
 
 # %% ../../nbs/api/metrics/scorers.ipynb #b0e5bec8
 class _Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -132,7 +132,9 @@ def name_of(function: Callable[..., Any]) -> str:
 
 def from_scorer(scorer: Any) -> Metric:
     """The metric for an object from `make_scorer` or `get_scorer`."""
-    settings = ", ".join(f"{key}={value}" for key, value in scorer._kwargs.items() if np.isscalar(value))
+    settings = ", ".join(
+        f"{key}={value}" for key, value in scorer._kwargs.items() if isinstance(value, str | int | float)
+    )
     name = name_of(scorer._score_func) + (f"({settings})" if settings else "")
     if not {"predict", "predict_proba"} & set(np.atleast_1d(scorer._response_method)):
         raise ConfigError(f"runs keep probabilities, so the scorer {name} needs response_method='predict_proba'")

@@ -7,12 +7,11 @@ __all__ = ['CandidateComparison', 'PairComparison', 'Ranking', 'RowAccumulator',
            'compare_candidates', 'compare_pair', 'rank_candidates']
 
 # %% ../../nbs/api/stats/index.ipynb #38d8eed6
-from .rows import RowAccumulator, RowSpread
-
 from ..designs import Scope
 from .candidates import CandidateComparison, compare_candidates
 from .pairs import PairComparison, Verdict, compare_pair
 from .ranking import Ranking, rank_candidates
+from .rows import RowAccumulator, RowSpread
 
 _all_ = [
     "CandidateComparison",

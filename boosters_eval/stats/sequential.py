@@ -9,6 +9,7 @@ __all__ = ['LOOKS', 'level_share', 'is_decided', 'Outlook', 'outlook', 'needs_mo
 import math
 from dataclasses import dataclass
 
+from ..designs import Design, as_design
 from ..errors import ConfigError
 from .candidates import CandidateComparison
 from .pairs import PairComparison, Projection, Verdict
@@ -18,8 +19,10 @@ _SHARES = {5: 0.05, 10: 0.05, 20: 0.1, 40: 0.2, 80: 0.6}
 LOOKS = tuple(_SHARES)
 
 
-def level_share(seeds: int) -> float:
+def level_share(seeds: int, design: Design | str = "holdout") -> float:
     """The share of `alpha` for the look at this many seeds. A batch that was cut short stands in for its look."""
+    if as_design(design).unit == "fold":
+        return 1.0
     if not 0 < seeds <= LOOKS[-1]:
         raise ConfigError(f"the looks are at {', '.join(map(str, LOOKS))} seeds, so there is none at {seeds}")
     return next(share for look, share in _SHARES.items() if seeds <= look)

@@ -9,8 +9,9 @@ __all__ = ['TTest', 'SplitVariance', 'RowVariance']
 import math
 from dataclasses import dataclass
 
-from .rows import RowSpread
 from scipy import special
+
+from .rows import RowSpread
 
 # %% ../../nbs/api/stats/variance.ipynb #c9227cb8
 @dataclass(frozen=True)
