@@ -68,7 +68,7 @@ def plain_column(column: pd.Series) -> pd.Series:
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
 
 
-def as_numbers(column: pd.Series) -> NDArray[np.float64] | None:
+def as_numbers(column: pd.Series) -> NDArray[Any] | None:
     """A column as `float64` with NaN for gaps, or None if it holds categories. It may share the column's values."""
     column = plain_column(column)
     if column.dtype.kind == "M":

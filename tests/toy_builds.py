@@ -3,7 +3,7 @@
 import subprocess
 import types
 
-LIBRARY = '''
+LIBRARY = """
 import time
 import numpy as np
 
@@ -28,9 +28,9 @@ def fit(X, y, rounds):
 
 def predict(model, X):
     return model[0] + sum(leaves[(X[:, j] > cut).astype(int)] for j, cut, leaves in model[1])
-'''
+"""
 
-BACKEND = '''
+BACKEND = """
 import pathlib, zipfile
 
 def build_wheel(wheel_directory, config_settings=None, metadata_directory=None, source="."):
@@ -44,7 +44,7 @@ def build_wheel(wheel_directory, config_settings=None, metadata_directory=None, 
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
         wheel.writestr(f"{info}/RECORD", "".join(f"{n},,\\n" for n in [*wheel.namelist(), f"{info}/RECORD"]))
     return name
-'''
+"""
 
 PROJECT = """
 [project]

@@ -182,9 +182,14 @@ def _encode_array(X: Array) -> tuple[Array, list[Column]]:
 
 def _encode_frame(frame: pd.DataFrame) -> tuple[Array, list[Column]]:
     matrix, columns = np.empty(frame.shape, dtype=np.float32), []
+    # Writing a few columns at once into the rows of the matrix is much faster than writing each alone.
+    block = np.empty((min(frame.shape[1] // 4 + 1, 16), len(frame)), dtype=np.float32)
     for j, (name, values) in enumerate(frame.items()):
-        matrix[:, j], column = encode_column(name, values)
+        place = j % len(block)
+        block[place], column = encode_column(name, values)
         columns.append(column)
+        if place == len(block) - 1 or j == frame.shape[1] - 1:
+            matrix[:, j - place : j + 1] = block[: place + 1].T
     return matrix, columns
 
 

@@ -7,7 +7,6 @@ __all__ = ['digest', 'Source']
 
 # %% ../../nbs/api/data/source.ipynb #81319340
 import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -46,9 +45,8 @@ class Source:
     """The user's features (`table`: a pandas, polars or Arrow table, an array or a sparse matrix) and `target`.
 
     The target's index holds the row labels. `labels` are the classes, as the user's own objects, in the order of their
-    codes. `rows` are the positions of the rows that are meant, or None for all. A table that was read from text has
-    `interpret`, which gives a raw frame the types that `encoding` expects, and `others`, its columns that are
-    not features.
+    codes. `rows` are the positions of the rows that are meant, or None for all. `others` holds the table's columns
+    that are not features.
     """
 
     table: Any = field(repr=False)
@@ -56,7 +54,6 @@ class Source:
     encoding: Encoding = field(repr=False)
     labels: tuple[Any, ...] = ()
     rows: Array | None = field(default=None, repr=False)
-    interpret: Callable[[pd.DataFrame], pd.DataFrame] | None = field(default=None, repr=False)
     others: pd.DataFrame | None = field(default=None, repr=False)
 
     @cached_property
@@ -72,7 +69,7 @@ class Source:
 
     def encode(self, X: Any) -> Array:
         """New rows, in the form of the user's table, as a `float32` matrix."""
-        return self.encoding.encode(self.interpret(to_frame(X)) if self.interpret and is_table(X) else X)
+        return self.encoding.encode(X)
 
     def raw_features(self) -> Any:
         """A copy of the rows, in the type of table that the user gave."""

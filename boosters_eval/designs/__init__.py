@@ -5,9 +5,11 @@
 # %% auto #0
 __all__ = ['DESIGNS', 'AnyDesign', 'Batch', 'BatchCandidate', 'BootstrapCrossValidation', 'ByGroup', 'Competition',
            'CrossValidation', 'Design', 'ForwardInTime', 'Holdout', 'LearningSample', 'OutOfBag', 'Scope', 'Simulation',
-           'as_design', 'draw_batch', 'parse_design']
+           'Splitter', 'as_design', 'draw_batch', 'parse_design']
 
 # %% ../../nbs/api/designs/index.ipynb #ec1d332f
+from .splitters import Splitter
+
 from .base import Design, Scope
 from .batches import Batch, BatchCandidate, draw_batch
 from .bootstraps import BootstrapCrossValidation, Competition, LearningSample, OutOfBag
@@ -31,6 +33,7 @@ _all_ = [
     "OutOfBag",
     "Scope",
     "Simulation",
+    "Splitter",
     "as_design",
     "draw_batch",
     "parse_design",

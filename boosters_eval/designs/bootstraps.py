@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field
 
 from ..data import Array, Dataset, Split
-from .base import Design, Scope
+from .base import MAX_FOLDS, Design, Scope
 from .sampling import bootstrap, deal, strata_of
 from ..errors import ConfigError
 
@@ -22,6 +22,7 @@ class Competition(Design):
     """Bootstrap samples of the given training set, all scored on the given test set."""
 
     kind: ClassVar[str] = "competition"
+    uses: ClassVar[tuple[str, ...]] = ("test_rows",)
 
     def describe(self) -> str:
         return "bootstrap samples of the given training set, scored on the given test set"
@@ -46,6 +47,7 @@ class OutOfBag(Design):
     """Bootstrap samples, each scored on the rows that it missed."""
 
     kind: ClassVar[str] = "oob"
+    draws_rows: ClassVar[bool] = True
     scope: ClassVar[Scope] = Scope.NEW_DATA
 
     def describe(self) -> str:
@@ -64,9 +66,10 @@ class BootstrapCrossValidation(Design):
     """Cross-validation with `folds` folds within each bootstrap sample."""
 
     kind: ClassVar[str] = "bootstrap-cv"
+    draws_rows: ClassVar[bool] = True
     scope: ClassVar[Scope] = Scope.NEW_DATA
     unit: ClassVar[Literal["trial", "seed", "fold"]] = "seed"
-    folds: int = Field(default=5, ge=2, kw_only=False)
+    folds: int = Field(default=5, ge=2, le=MAX_FOLDS, kw_only=False)
 
     @property
     def n_folds(self) -> int:
@@ -90,6 +93,7 @@ class LearningSample(Design):
     """Bootstrap samples, each scored on itself."""
 
     kind: ClassVar[str] = "learning-sample"
+    draws_rows: ClassVar[bool] = True
     scope: ClassVar[Scope] = Scope.OPTIMISTIC
 
     def describe(self) -> str:

@@ -15,6 +15,7 @@ from .base import Design
 from .bootstraps import BootstrapCrossValidation, Competition, LearningSample, OutOfBag
 from .partitions import ByGroup, CrossValidation, ForwardInTime, Holdout
 from .simulation import Simulation
+from .splitters import Splitter
 from ..errors import ConfigError, unknown
 
 # %% ../../nbs/api/designs/parsing.ipynb #4b2b885e
@@ -36,7 +37,8 @@ DESIGNS: Mapping[str, type[Design]] = {
 
 def _design_class(kind: object) -> type[Design]:
     bare = str(kind).strip().lower().replace("-", "").replace("_", "")
-    for design in DESIGNS.values():
+    known: list[type[Design]] = [*DESIGNS.values(), Splitter]
+    for design in known:
         if bare in (design.kind.replace("-", ""), design.__name__.lower()):
             return design
     if own := [design for design in Design.__subclasses__() if getattr(design, "kind", None) == kind]:
@@ -59,16 +61,18 @@ def parse_design(text: str) -> Design:
 
 # %% ../../nbs/api/designs/parsing.ipynb #d3073408
 def as_design(value: object) -> Design:
-    """A design from itself, its text or its dictionary."""
+    """A design from itself, its text, its dictionary or a scikit-learn splitter."""
     if isinstance(value, Design):
         return value
     if isinstance(value, str):
         return parse_design(value)
+    if hasattr(value, "split") and hasattr(value, "get_n_splits"):
+        return Splitter(value)
     if isinstance(value, Mapping) and "kind" in value:
         return _design_class(value["kind"])(**{str(key): item for key, item in value.items() if key != "kind"})
     raise ConfigError(
-        f"a design is a Design such as Holdout(), text such as 'cv:10', or a table with a 'kind' "
-        f"({', '.join(DESIGNS)}), not {value!r:.80}"
+        f"a design is a Design such as Holdout(), a scikit-learn splitter, text such as 'cv:10', or a "
+        f"table with a 'kind' ({', '.join(DESIGNS)}), not {value!r:.80}"
     )
 
 
