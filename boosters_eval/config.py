@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MAX_TREES', 'MAX_DEPTH', 'MAX_LEAVES', 'MAX_BINS', 'MAX_THREADS', 'Seed', 'Power', 'Task', 'BoosterType',
-           'ParamsMode', 'Model', 'Settings', 'TrainingConfig', 'BenchmarkConfig']
+           'ParamsMode', 'Model', 'Settings', 'TrainingConfig', 'Conditioning', 'BenchmarkConfig']
 
 # %% ../nbs/api/config.ipynb #86931835
 import dataclasses
@@ -175,6 +175,21 @@ class TrainingConfig(Settings):
             }
         return self.replace(**changes)
 
+# %% ../nbs/api/config.ipynb #48555924
+class Conditioning(Model):
+    """What is done to the data before a library sees it. The defaults do nothing.
+
+    The library gets `(y - target_origin) / target_scale`. Weights, exposures and the columns in `feature_scales` are
+    divided by their scales. A categorical column keeps at most `max_categories` codes.
+    """
+
+    target_origin: float = 0.0
+    target_scale: float = Field(default=1.0, gt=0)
+    weight_scale: float = Field(default=1.0, gt=0)
+    exposure_scale: float = Field(default=1.0, gt=0)
+    feature_scales: tuple[tuple[int, float], ...] = ()
+    max_categories: int | None = Field(default=None, ge=2)
+
 # %% ../nbs/api/config.ipynb #3a9f02e8
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 Power = Annotated[float, Field(gt=1, lt=2)]
@@ -186,7 +201,8 @@ class BenchmarkConfig(Settings):
     `categorical` lists the columns that hold category codes: 0 to K-1, or NaN for missing and unseen. `n_classes`
     counts the classes of the whole data set, of which a training split may lack some; if it is not given, the
     labels decide. `quantiles` applies to the quantile task, and `power`, the exponent of the mean in the variance, to
-    the Tweedie task. `feature_names` lets native parameters name columns.
+    the Tweedie task. `feature_names` lets native parameters name columns. `weighted` says that the rows have weights.
+    A run applies the `conditioning` around the runner, which need not look at it.
 
     A field of `training` can be read and set as though it stood here: `BenchmarkConfig(max_depth=3).max_depth`.
     """
@@ -201,6 +217,8 @@ class BenchmarkConfig(Settings):
     power: Power = 1.5
     categorical: tuple[int, ...] = ()
     feature_names: tuple[str, ...] = Field(default=(), repr=False)
+    weighted: bool = False
+    conditioning: Conditioning = Conditioning()
 
     def __init__(self, /, **fields: Any) -> None:
         if layer := {name: fields.pop(name) for name in TrainingConfig.model_fields if name in fields}:

@@ -26,7 +26,7 @@ _ALWAYS = (
     Known("boosters", "ignores the seed when it samples columns", {"repeat_colsample": 2.5}),
     Known("boosters", _UNINTERPOLATED, {"quantile_steps": 0.66}),
     Known("boosters", "fits slopes on rows with NaN, which LightGBM leaves out", {"linear_trees_missing": 0.96}),
-    Known("xgboost", "takes much smaller steps on the quantile loss", {"quantile_steps": 1.5}),
+    Known("xgboost", "takes much smaller steps on the quantile loss from 3.4.0 on", {"quantile_steps": 1.5}),
     Known(
         "lightgbm",
         "does not try again, in a child, a feature that had no split in the parent",

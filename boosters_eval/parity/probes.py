@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from ..runners.conditioning import conditioned_rows
 
 from ..config import BenchmarkConfig, BoosterType, Task, TrainingConfig
 from ..data import Array
@@ -49,6 +50,10 @@ def _target(task: Task, signal: Array, rng: np.random.RandomState) -> Array:
     noisy = signal + rng.normal(scale=0.7, size=_ROWS)
     if task is Task.POISSON:
         return np.asarray(rng.poisson(np.exp(signal / 3)), dtype=np.float64)
+    if task is Task.GAMMA:
+        return rng.gamma(3, np.exp(signal / 3) / 3)
+    if task is Task.TWEEDIE:  # a Poisson number of Gamma amounts
+        return rng.gamma(2 * rng.poisson(np.exp(signal / 3)), 0.5)
     if task.is_classification:
         return np.digitize(noisy, [0] if task is Task.BINARY else [-0.6, 0.6]).astype(np.float64)
     return noisy
@@ -64,7 +69,8 @@ class Probe:
     """A configuration and a kind of data. Predictions agree if none differs by more than `tolerance`.
 
     A probe that `repeats` compares each library with a second fit of its own. `bare` holds native parameters, by
-    library, that ask for the same model by a road that our translation avoids; they apply without the ways round.
+    library, that ask for the same model by a road that our translation avoids; they apply without the workarounds.
+    With `exposure` the rows are those of a run with exposures: rates, weighted.
     """
 
     name: str
@@ -74,11 +80,16 @@ class Probe:
     tolerance: float = 1e-5
     repeats: bool = False
     bare: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    exposure: bool = False
 
     def rows(self, seed: int = 0) -> Validation:
         """The training rows, or with another seed, more of their kind."""
         rng = np.random.RandomState(seed)
         X, signal = _features(self.features, rng)
+        if self.exposure:
+            exposure = rng.uniform(0.2, 3, _ROWS)
+            y = _target(self.config.task, signal + 3 * np.log(exposure), rng)
+            return conditioned_rows(Validation(X, y), exposure, self.config)
         y = signal if self.features == "many categories" else _target(self.config.task, signal, rng)
         return Validation(X, y, rng.uniform(0.2, 3, _ROWS) if self.weighted else None)
 
@@ -110,7 +121,9 @@ _ITERATIVE, _GAP = 1e-4, 0.05
 
 
 def _config(task: str = "regression", booster: str = "gbdt", **fields: Any) -> BenchmarkConfig:
-    problem: dict[str, Any] = {name: fields.pop(name) for name in ("categorical", "quantiles") if name in fields}
+    problem: dict[str, Any] = {
+        name: fields.pop(name) for name in ("categorical", "quantiles", "power") if name in fields
+    }
     base = _BASE if booster in ("gbdt", "linear_trees") else {"learning_rate": 0.3}
     n_classes = {"binary": 2, "multiclass": 3}.get(task)
     problem |= {"task": Task(task), "booster_type": BoosterType(booster), "n_classes": n_classes}
@@ -123,7 +136,10 @@ _ROWS_IN_LEAF = {"boosters": {"min_child_weight": 0.0, "min_samples_leaf": 30}}
 _SLOPES_BY_L1 = {"boosters": {"linear_l2": 1.0, "linear_l1": 1e12}}
 
 _PROBES = [
-    *(Probe(task, _config(task)) for task in ("regression", "binary", "multiclass", "poisson")),
+    *(Probe(task, _config(task)) for task in ("regression", "binary", "multiclass", "poisson", "gamma")),
+    Probe("tweedie", _config("tweedie", power=1.3)),
+    Probe("exposure_poisson", _config("poisson"), exposure=True),
+    Probe("exposure_tweedie", _config("tweedie", power=1.3), exposure=True),
     Probe("quantile", _config("quantile", quantiles=(0.2, 0.9), n_estimators=100), "two groups", tolerance=_GAP),
     Probe("quantile_steps", _config("quantile")),
     Probe("leafwise", _config(**_LEAFWISE)),
@@ -139,6 +155,7 @@ _PROBES = [
     Probe("min_rows", _config(min_child_weight=30), bare=_ROWS_IN_LEAF),
     Probe("weights", _config(), weighted=True),
     Probe("weights_binary", _config("binary"), weighted=True),
+    Probe("weights_l2_stumps", _config(l2=200, max_depth=1), weighted=True),
     Probe("missing", _config(), "missing"),
     Probe("categorical", _config(categorical=(1,))),
     Probe("categorical_missing", _config(categorical=(1,)), "missing"),
@@ -155,6 +172,7 @@ _PROBES = [
     Probe("gblinear_correlated", _config(booster="gblinear"), "correlated", tolerance=_ITERATIVE),
     Probe("linear_trees", _config(booster="linear_trees", linear_l2=20), tolerance=_ITERATIVE),
     Probe("linear_trees_multiclass", _config("multiclass", "linear_trees", linear_l2=50), tolerance=_ITERATIVE),
+    Probe("linear_trees_weights", _config(booster="linear_trees", linear_l2=20), weighted=True, tolerance=_ITERATIVE),
     Probe("linear_trees_missing", _config(booster="linear_trees"), "missing", tolerance=_ITERATIVE),
     Probe("linear_trees_flat", _config(booster="linear_trees", linear_l2=1e12), bare=_SLOPES_BY_L1),
     Probe("repeat", BenchmarkConfig(training=TrainingConfig(n_estimators=10)), tolerance=0, repeats=True),

@@ -29,13 +29,16 @@ def _fit(job: _Job) -> tuple[Fit, str] | str:
     runner, probe, workarounds = job
     if obstacle := probe.obstacle(runner):
         return obstacle
+    if reason := runner.untranslated(probe.config, runner.version()):
+        return reason
     known = known_difference(library_of(runner), probe.name, workarounds)
     if not known and probe.name != "repeat" and (unhonoured := runner.translate(probe.config).unhonoured):
         return "; ".join(f"{field}: {reason}" for field, reason in unhonoured.items())
     (bound, reason), config = known or (0.0, ""), probe.config
     width = {Task.MULTICLASS: config.n_classes, Task.QUANTILE: len(config.quantiles)}.get(config.task, 1)
-    shape = (len(probe.rows().y), width)[: 1 if width == 1 else 2]
-    runs = [probe.predictions(runner, workarounds) for _ in range(1 + probe.repeats)]
+    n_rows = len(probe.rows().y)
+    shape = (n_rows,) if width == 1 else (n_rows, width)
+    runs = [probe.predictions(runner, workarounds) for _ in range(2 if probe.repeats else 1)]
     for predictions in runs:
         if predictions.shape != shape:
             raise ExecutionError(f"the predictions have shape {predictions.shape}, not {shape}")
@@ -79,7 +82,7 @@ def run_parity(
 ) -> ParityResult:
     """Fit `libraries` on `probes`, by default all of each, and compare their predictions.
 
-    `workarounds=False` keeps the translation but leaves out our ways round the libraries' defects. A library that is
+    `workarounds=False` keeps the translation but leaves out our workarounds for the libraries' defects. A library that is
     not installed is skipped, or if it was named, an `UnavailableError`. `timeout` is in seconds, for each fit.
     """
     names = _names(probes, list(PROBES))

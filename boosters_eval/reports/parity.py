@@ -39,5 +39,5 @@ def parity_blocks(result: ParityResult) -> list[Block]:
     counts = Counter(c.status for c in result.comparisons)
     versions = ", ".join(f"{name} {version}" for name, version in result.versions.items())
     tally = ", ".join(f"{counts[status]} {status}" for status in ("agree", "known", "new", "failed"))
-    mode = "" if result.workarounds else ", without our ways round their defects"
+    mode = "" if result.workarounds else ", without our workarounds"
     return [*blocks, Heading(f"{tally if rows else 'Nothing could be compared'} ({versions}{mode})")]

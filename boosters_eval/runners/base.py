@@ -11,13 +11,17 @@ import importlib.util
 import inspect
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
-from ..config import BenchmarkConfig, BoosterType, TrainingConfig
+from .script import Script
+
+from ..config import BenchmarkConfig, BoosterType, Task, TrainingConfig
 from ..data import Array
+from ..notes import Note
 
 # %% ../../nbs/api/runners/base.ipynb #6e1b039e
 @dataclass(frozen=True)
@@ -69,12 +73,19 @@ class Runner(ABC):
     """Trains one library's models.
 
     `modules` names the importable packages whose installed files decide the scores; the first is the library.
-    A runner that names none is never taken from the store.
+    A runner that names none is never taken from the store. `booster_types` and `tasks` are the models that it has.
+    `takes_weights` and `stops_early` say whether `train` uses the keywords `weights` and `validation`; where they are
+    None, it does so if it names them. With `takes_source`, `train` and `predict` also get the `Dataset` of their rows
+    as `source`, which holds the user's own table, and nothing is conditioned.
     """
 
     name: str
     modules: tuple[str, ...] = ()
     booster_types: tuple[BoosterType, ...] = (BoosterType.GBDT,)
+    tasks: tuple[Task, ...] = tuple(Task)
+    takes_weights: bool | None = None
+    stops_early: bool | None = None
+    takes_source: bool = False
     install_hint: str = ""
 
     @abstractmethod
@@ -87,13 +98,25 @@ class Runner(ABC):
 
     def translate(self, config: BenchmarkConfig) -> Translation:
         """The native parameters for `config`. Unless overridden, it claims to honour nothing."""
-        changed = changed_fields(config.training) + (["native"] if config.training.native.get(self.name) else [])
+        changed = changed_fields(config.training)
+        if config.training.native.get(self.name):
+            changed.append("native")
         return Translation(unhonoured=dict.fromkeys(changed, "the runner does not say that it translates this"))
 
     def unsupported(self, config: BenchmarkConfig) -> str | None:
         """Why this library has no such model, or None if it has."""
         if config.booster_type not in self.booster_types:
             return f"{self.name} has no {config.booster_type} booster"
+        if config.task not in self.tasks:
+            return f"{self.name} has no loss for the {config.task} task"
+        return None
+
+    def untranslated(self, config: BenchmarkConfig, version: str) -> str | None:
+        """Why `version` of the library would not fit the model that `config` asks for, or None if it would."""
+        return None
+
+    def most_categories(self, config: BenchmarkConfig) -> int | None:
+        """The most categories of one column that the library can tell apart, if it has a limit."""
         return None
 
     def check(self, config: BenchmarkConfig) -> None:  # noqa: B027
@@ -120,8 +143,32 @@ class Runner(ABC):
         """The number of boosting rounds that `model` kept, if known."""
         return None
 
+    def notes(self, model: Any) -> list[Note]:
+        """What the reader should know of how `model` was fitted."""
+        return []
 
-def accepts(runner: Runner, keyword: str) -> bool:
-    """Whether the runner's `train` takes `keyword`."""
-    parameters = inspect.signature(runner.train).parameters
-    return keyword in parameters or any(p.kind == p.VAR_KEYWORD for p in parameters.values())
+    def unstaged(self, config: BenchmarkConfig) -> str | None:
+        """Why a model's first rounds are not the model of that many rounds, or None if `staged` gives them."""
+        return f"{self.name} gives no predictions along its rounds"
+
+    def staged(self, model: Any, X: Array, rounds: Sequence[int]) -> Iterator[Array]:
+        """For each of the increasing `rounds`, what a fit of that many rounds would predict."""
+        raise NotImplementedError
+
+    def native(self, model: Any) -> Any:
+        """The library's own object within `model`."""
+        return model
+
+    def size(self, model: Any) -> int | None:
+        """The bytes that the library takes to save `model`, if known."""
+        return None
+
+    def script(self, model: Any) -> Script | None:
+        """Code that fits `model` again with the library alone, if the runner can write it."""
+        return None
+
+# %% ../../nbs/api/runners/base.ipynb #899242b3
+def accepts(runner: Runner, keyword: Literal["weights", "validation"]) -> bool:
+    """Whether the runner's `train` uses `keyword`."""
+    declared = runner.takes_weights if keyword == "weights" else runner.stops_early
+    return keyword in inspect.signature(runner.train).parameters if declared is None else declared

@@ -9,18 +9,19 @@ __all__ = ['BoostersRunner']
 import inspect
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
+from .script import Script
 
 from ..config import BenchmarkConfig, BoosterType, ParamsMode, Task
 from ..data import Array
 from ..errors import ConfigError, unknown
-from .base import Validation, thread_count
+from .base import Translation, Validation, thread_count
 from .inputs import Encoder
-from .library import Fitted, LibraryRunner, Params, per_weight
+from .library import Fitted, LibraryRunner, Params, column_labels, per_weight
 
 # %% ../../nbs/api/runners/boosters.ipynb #e146af0f
 _OBJECTS = {
@@ -32,21 +33,37 @@ _OBJECTS = {
 }
 
 
-def _object(parameter: str, value: Any) -> Any:
+def _member(parameter: str, value: Any) -> tuple[str, list[Any] | None]:
+    """The member's name in boosters, and its arguments if it is a constructor."""
     import boosters
 
-    if parameter not in _OBJECTS or value is None:
-        return value
     kind = getattr(boosters, _OBJECTS[parameter])
     name, *arguments = value if isinstance(value, list) and value else [value]
     is_call = parameter in ("objective", "metric")
     members = {key.lower(): key for key in dir(kind) if key[0] != "_" and key.islower() == is_call}
     if str(name).lower() not in members:
         raise unknown(f"boosters {parameter}", name, members.values())
-    member = getattr(kind, members[name.lower()])
-    return member(*arguments) if is_call else member
+    return members[name.lower()], arguments if is_call else None
 
 
+def _object(parameter: str, value: Any) -> Any:
+    import boosters
+
+    if parameter not in _OBJECTS or value is None:
+        return value
+    name, arguments = _member(parameter, value)
+    member = getattr(getattr(boosters, _OBJECTS[parameter]), name)
+    return member if arguments is None else member(*arguments)
+
+
+def _object_code(parameter: str, value: Any) -> str:
+    if parameter not in _OBJECTS or value is None:
+        return repr(value)
+    name, arguments = _member(parameter, value)
+    member = f"boosters.{_OBJECTS[parameter]}.{name}"
+    return member if arguments is None else f"{member}({', '.join(map(repr, arguments))})"
+
+# %% ../../nbs/api/runners/boosters.ipynb #18a32738
 def _classes(config: BenchmarkConfig) -> tuple[Any, Any]:
     import boosters
 
@@ -65,6 +82,11 @@ def _losses(config: BenchmarkConfig) -> tuple[Any, Any]:
         Task.POISSON: ("poisson", "poisson_deviance"),
     }[config.task]
 
+
+def _is_poisson(objective: Any) -> bool:
+    name = objective[0] if isinstance(objective, list) and objective else objective
+    return str(name).lower() == "poisson"
+
 # %% ../../nbs/api/runners/boosters.ipynb #ef8c1ec9
 @contextmanager
 def _one_global_thread() -> Iterator[None]:
@@ -79,16 +101,25 @@ def _one_global_thread() -> Iterator[None]:
             os.environ["RAYON_NUM_THREADS"] = before
 
 # %% ../../nbs/api/runners/boosters.ipynb #78b4fe49
-def _best_rounds(model: Any, rows: Validation, patience: int, n_threads: int) -> int:
+def _margins(model: Any, X: Array, rounds: Sequence[int], n_threads: int) -> Iterator[Array]:
     import boosters
 
-    document, data = json.loads(model.to_json_bytes()), boosters.Dataset(rows.X)
-    forest = document["model"]["forest"]
-    log_mean, best, least = np.full(len(rows.y), forest["base_score"][0]), 1, np.inf
-    for rounds, tree in enumerate(forest["trees"], start=1):
-        document["model"]["forest"] = forest | {"trees": [tree], "base_score": [0.0]}
-        step = boosters.GBDTModel.from_json_bytes(json.dumps(document).encode())
-        log_mean += step.predict_raw(data, n_threads=n_threads)[:, 0]
+    document, data = json.loads(model.to_json_bytes()), boosters.Dataset(X)
+    forest, start = document["model"]["forest"], 0
+    margins, outputs = np.tile(forest["base_score"], (len(X), 1)), forest["n_groups"]
+    for count in rounds:
+        if (end := count * outputs) > start:
+            part = {name: forest[name][start:end] for name in ("trees", "tree_groups") if forest.get(name)}
+            document["model"]["forest"] = forest | part | {"base_score": [0.0] * outputs}
+            trees = boosters.GBDTModel.from_json_bytes(json.dumps(document).encode())
+            margins, start = margins + trees.predict_raw(data, n_threads=n_threads), end
+        yield margins
+
+# %% ../../nbs/api/runners/boosters.ipynb #4bcea4a6
+def _best_rounds(model: Any, rows: Validation, patience: int, n_threads: int) -> int:
+    best, least = 1, np.inf
+    for rounds, margins in enumerate(_margins(model, rows.X, range(1, model.n_trees + 1), n_threads), start=1):
+        log_mean = margins[:, 0]
         if (loss := np.average(np.exp(log_mean) - rows.y * log_mean, weights=rows.weights)) < least:
             best, least = rounds, loss
         elif rounds - best >= patience:
@@ -124,10 +155,31 @@ class BoostersRunner(LibraryRunner):
     booster_types = (BoosterType.GBDT, BoosterType.GBLINEAR, BoosterType.LINEAR_TREES)
     install_hint = "pip install boosters (it needs Python 3.12, on Linux x86_64 or macOS arm64)"
     leaves = "n_leaves"
+    tasks = tuple(task for task in Task if task not in (Task.GAMMA, Task.TWEEDIE))
+
+    def most_categories(self, config: BenchmarkConfig) -> int | None:
+        """Its trees mispredict beyond 256."""
+        return 256 if self.workarounds and config.booster_type is not BoosterType.GBLINEAR else None
+
+    def unstaged(self, config: BenchmarkConfig) -> str | None:
+        """Why the model has no stages, or None if it has."""
+        if self.translate(config).native.get("linear_leaves"):
+            return "boosters cannot cut a model with linear leaves without changing it"
+        return super().unstaged(config)
+
+    def size(self, model: Fitted) -> int:
+        """The bytes of the model's binary file."""
+        return len(model.model.to_bytes())
+
+    def translate(self, config: BenchmarkConfig) -> Translation:
+        """The parameters that `train` gives the library; none for a task that it has no loss for."""
+        return super().translate(config) if config.task in self.tasks else Translation()
 
     def _problem(self, config: BenchmarkConfig) -> Params:
         params = {"objective": _losses(config)[0], "seed": config.seed, "n_threads": thread_count(config)}
-        return params | ({"linear_leaves": True} if config.booster_type is BoosterType.LINEAR_TREES else {})
+        if config.booster_type is BoosterType.LINEAR_TREES:
+            params["linear_leaves"] = True
+        return params
 
     def _matched(self, config: BenchmarkConfig) -> Params:
         t = config.training
@@ -138,7 +190,7 @@ class BoostersRunner(LibraryRunner):
             return params | {"l1": per_weight(t.l1), "l2": per_weight(t.l2)}
         return params | _tree_params(config)
 
-    def _ways_round(self, config: BenchmarkConfig) -> Params:
+    def _workarounds(self, config: BenchmarkConfig) -> Params:
         if config.booster_type is BoosterType.GBLINEAR:
             return {"update_strategy": "Sequential"}
         return {"sparsity_threshold": 1.0, "min_samples_leaf": 0}
@@ -149,17 +201,17 @@ class BoostersRunner(LibraryRunner):
             limits["l1"] = "boosters shrinks leaves by L1, but leaves it out of the gain that chooses splits"
         if trees and t.colsample < 1:
             limits["colsample"] = "boosters samples columns, but ignores the seed, so that equal runs differ"
-        if t.early_stopping_rounds and config.task is Task.POISSON and not self._stops_itself(config):
+        if t.early_stopping_rounds and self._fits_poisson(config) and not self._stops_itself(config):
             limits["early_stopping_rounds"] = "boosters stops on a Poisson deviance of the log scale"
         return limits
 
+    def _fits_poisson(self, config: BenchmarkConfig) -> bool:
+        return _is_poisson(self._native(config).get("objective", _losses(config)[0]))
+
     def _stops_itself(self, config: BenchmarkConfig) -> bool:
         """Whether this runner, and not the library, picks the best round."""
-        applies = config.task is Task.POISSON and config.booster_type is not BoosterType.GBLINEAR
+        applies = self._fits_poisson(config) and config.booster_type is not BoosterType.GBLINEAR
         return applies and self.workarounds and config.params is not ParamsMode.DEFAULTS
-
-    def _most_categories(self, config: BenchmarkConfig) -> int:
-        return 256
 
     def _recode(self, X: Array, config: BenchmarkConfig) -> list[Encoder]:
         return super()._recode(X, config) if self.workarounds else []
@@ -179,7 +231,7 @@ class BoostersRunner(LibraryRunner):
         import boosters
 
         def dataset(part: Validation) -> Any:
-            return boosters.Dataset(part.X, part.y, part.weights, categorical_features=list(config.categorical))
+            return boosters.Dataset(part.X, part.y, part.weights, column_labels(config), list(config.categorical))
 
         (settings, kind), n_threads = _classes(config), params.pop("n_threads")
         patience = params.pop(self.patience, None) if self._stops_itself(config) else None
@@ -199,6 +251,33 @@ class BoostersRunner(LibraryRunner):
         import boosters
 
         data, n_threads = boosters.Dataset(X), fitted.params["n_threads"]
-        if fitted.params["objective"] == "poisson" and self.workarounds:
+        if _is_poisson(fitted.params["objective"]) and self.workarounds:
             return np.asarray(np.exp(fitted.model.predict_raw(data, n_threads=n_threads)))
         return np.asarray(fitted.model.predict(data, n_threads=n_threads))
+
+    def _stages(self, fitted: Fitted, X: Array, rounds: Sequence[int]) -> Iterator[Array]:
+        from scipy.special import expit, softmax
+
+        transform = json.loads(fitted.model.to_json_bytes())["model"]["output_transform"]
+        for margins in _margins(fitted.model, X, rounds, fitted.params["n_threads"]):
+            if transform == "softmax":
+                yield softmax(margins, axis=1)
+            elif transform == "sigmoid":
+                yield expit(margins)
+            else:
+                yield np.exp(margins) if _is_poisson(fitted.params["objective"]) and self.workarounds else margins
+
+    def _script(self, fitted: Fitted) -> Script:
+        config, params = fitted.config, dict(fitted.params)
+        (settings, kind), n_threads = _classes(config), params.pop("n_threads")
+        train = [
+            f"settings = boosters.{settings.__name__}(",
+            *(f"    {name}={_object_code(name, value)}," for name, value in params.items()),
+            ")",
+            f"data = boosters.Dataset(X, y, weights, {column_labels(config)!r}, {list(config.categorical)})",
+            f"model = boosters.{kind.__name__}.train(data, settings, n_threads={n_threads})",
+        ]
+        predicted = "model.predict(boosters.Dataset(X))"
+        if _is_poisson(params["objective"]) and self.workarounds:
+            predicted = "np.exp(model.predict_raw(boosters.Dataset(X)))"
+        return Script(["import boosters"], train, [f"predicted = {predicted}"])

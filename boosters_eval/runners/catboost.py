@@ -7,17 +7,19 @@ __all__ = ['CatBoostRunner']
 
 # %% ../../nbs/api/runners/catboost.ipynb #f0223d2e
 import inspect
+import pickle
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from .script import Script, params_code
 
 from ..config import BenchmarkConfig, ParamsMode, Task
 from ..data import Array
 from ..errors import unknown
 from .base import Validation, thread_count
 from .inputs import known_classes, widen
-from .library import Fitted, LibraryRunner, Params
+from .library import Fitted, LibraryRunner, Params, column_labels, is_before, per_weight
 
 # %% ../../nbs/api/runners/catboost.ipynb #a8ba0912
 _MAX_DEPTH, _MAX_LEAVES, _MAX_BINS = 16, 65_536, 65_536
@@ -39,7 +41,23 @@ def _loss(config: BenchmarkConfig) -> str:
     if config.task is Task.QUANTILE:
         name = "MultiQuantile" if len(config.quantiles) > 1 else "Quantile"
         return f"{name}:alpha={','.join(map(str, config.quantiles))}"
+    if config.task is Task.TWEEDIE:
+        return f"Tweedie:variance_power={config.power}"
     return {Task.BINARY: "Logloss", Task.MULTICLASS: "MultiClass", Task.POISSON: "Poisson"}.get(config.task, "RMSE")
+
+
+def _has_log_link(params: Params) -> bool:
+    return str(params["loss_function"]).partition(":")[0] in ("Poisson", "Tweedie", "LogLinQuantile")
+
+
+def _prediction_type(fitted: Fitted) -> str:
+    if fitted.config.task.is_classification:
+        return "Probability"
+    return "Exponent" if _has_log_link(fitted.params) else "RawFormulaVal"
+
+# %% ../../nbs/api/runners/catboost.ipynb #59f822e8
+def _columns(config: BenchmarkConfig) -> Params:
+    return {"cat_features": list(config.categorical), "feature_names": column_labels(config)}
 
 
 def _pool(X: Array, config: BenchmarkConfig, y: Array | None = None, weights: Array | None = None) -> Any:
@@ -52,18 +70,41 @@ def _pool(X: Array, config: BenchmarkConfig, y: Array | None = None, weights: Ar
             table.isetitem(j, np.nan_to_num(X[:, j], nan=-1).astype(np.int32))
     if y is not None and config.task.is_classification:
         y = y.astype(np.int32)
-    columns = list(config.categorical)
-    return catboost.Pool(table, y, weight=weights, cat_features=columns, thread_count=thread_count(config))
+    return catboost.Pool(table, y, weight=weights, thread_count=thread_count(config), **_columns(config))
 
 # %% ../../nbs/api/runners/catboost.ipynb #710e5a22
-def _first_guess(rows: Validation, params: Params) -> Array | None:
-    if params["loss_function"] == "Poisson":
+def _needs_guess(params: Params, config: BenchmarkConfig) -> bool:
+    if config.params is ParamsMode.DEFAULTS:
+        return False
+    classes = params["loss_function"] in ("Logloss", "MultiClass")
+    return _has_log_link(params) or (classes and "boost_from_average" not in params)
+
+
+def _first_guess(rows: Validation, params: Params) -> Array:
+    if _has_log_link(params):
         return np.log([max(float(np.average(rows.y, weights=rows.weights)), 1e-15)])
-    if params["loss_function"] not in ("Logloss", "MultiClass") or "boost_from_average" in params:
-        return None
     totals = np.bincount(np.unique(rows.y, return_inverse=True)[1], rows.weights)
     logs: Array = np.log(np.maximum(totals / totals.sum(), 1e-15))
     return np.diff(logs) if params["loss_function"] == "Logloss" else logs - logs.mean()
+
+# %% ../../nbs/api/runners/catboost.ipynb #bdd57421
+def _write_script(fitted: Fitted) -> Script:
+    config, table = fitted.config, []
+    if config.categorical:
+        table = [f"X = pd.DataFrame(X).fillna({dict.fromkeys(config.categorical, -1)})"]
+        table.append(f"X = X.astype({dict.fromkeys(config.categorical, 'int32')})")
+    table.append(f"columns = {_columns(config)!r}")
+    target = "np.int32(y)" if config.task.is_classification else "y"
+    train = [*params_code(fitted.params), *table, f"data = catboost.Pool(X, {target}, weight=weights, **columns)"]
+    fit = "model = catboost.CatBoost(params).fit(data)"
+    if _needs_guess(fitted.params, config):
+        guess = np.atleast_1d(fitted.model.get_scale_and_bias()[1]).tolist()
+        train += [f"data.set_baseline(np.tile({guess}, (len(X), 1)))", fit, f"model.set_scale_and_bias(1, {guess})"]
+    else:
+        train.append(fit)
+    outputs = "[:, 1:]" if config.task is Task.BINARY else ".reshape(len(X), -1)"
+    predict = f"predicted = model.predict(catboost.Pool(X, **columns), {_prediction_type(fitted)!r}){outputs}"
+    return Script(["import catboost", "import pandas as pd"], train, [*table, predict])
 
 # %% ../../nbs/api/runners/catboost.ipynb #c929dbaa
 class CatBoostRunner(LibraryRunner):
@@ -74,6 +115,27 @@ class CatBoostRunner(LibraryRunner):
     install_hint = 'in a clone of boosters-eval, run pip install ".[catboost]"'
     aliases: ClassVar = _ALIASES
     stoppers = ("od_type", "od_pval", "use_best_model")
+    tasks = tuple(task for task in Task if task is not Task.GAMMA)
+    by_column = ("monotone_constraints",)
+
+    def untranslated(self, config: BenchmarkConfig, version: str) -> str | None:
+        """Why this version would fit another model, or None."""
+        return f"CatBoost {version} is too old to translate for; use 1.2 or later" if is_before(version, 1, 2) else None
+
+    def unstaged(self, config: BenchmarkConfig) -> str | None:
+        """Why the model has no stages, or None if it has."""
+        params = self.translate(config).native
+        if config.params is ParamsMode.DEFAULTS:
+            return "CatBoost chooses its defaults by the number of rounds"
+        if any(
+            params.get(name) for name in ("model_shrink_rate", "monotone_constraints", "langevin", "posterior_sampling")
+        ):
+            return "CatBoost shrinks the earlier trees of this model in each round"
+        return None
+
+    def size(self, model: Fitted) -> int:
+        """The bytes of the pickled model, which holds its binary file."""
+        return len(pickle.dumps(model.model))
 
     def _problem(self, config: BenchmarkConfig) -> Params:
         params = {"loss_function": _loss(config), "random_seed": config.seed, "thread_count": thread_count(config)}
@@ -84,7 +146,7 @@ class CatBoostRunner(LibraryRunner):
         params: Params = {
             "iterations": t.n_estimators,
             "learning_rate": t.learning_rate,
-            "l2_leaf_reg": t.l2,
+            "l2_leaf_reg": per_weight(t.l2, "mean") if config.weighted else t.l2,
             "border_count": min(t.max_bins, _MAX_BINS) - 1,
             "score_function": "L2",
             "random_strength": 0,
@@ -98,7 +160,9 @@ class CatBoostRunner(LibraryRunner):
         params |= sampled if t.subsample < 1 else {"bootstrap_type": "No"}
         if config.task is not Task.QUANTILE:
             params |= {"leaf_estimation_method": "Newton", "leaf_estimation_iterations": 1}
-        return params | ({"early_stopping_rounds": t.early_stopping_rounds} if t.early_stopping_rounds else {})
+        if t.early_stopping_rounds:
+            params["early_stopping_rounds"] = t.early_stopping_rounds
+        return params
 
     def _limits(self, config: BenchmarkConfig) -> dict[str, str]:
         t = config.training
@@ -127,7 +191,7 @@ class CatBoostRunner(LibraryRunner):
     ) -> tuple[Any, int | None]:
         import catboost
 
-        guess = None if config.params is ParamsMode.DEFAULTS else _first_guess(rows, params)
+        guess = _first_guess(rows, params) if _needs_guess(params, config) else None
 
         def pool(part: Validation) -> Any:
             result = _pool(part.X, config, part.y, part.weights)
@@ -140,8 +204,10 @@ class CatBoostRunner(LibraryRunner):
         return model, model.tree_count_
 
     def _predict(self, fitted: Fitted, X: Array) -> Array:
-        config, model, threads = fitted.config, fitted.model, fitted.params["thread_count"]
-        if config.task.is_classification:
-            return widen(model.predict(_pool(X, config), "Probability", thread_count=threads), model.classes_, config)
-        kind = "Exponent" if config.task is Task.POISSON else "RawFormulaVal"
-        return np.asarray(model.predict(_pool(X, config), kind, thread_count=threads))
+        config, model = fitted.config, fitted.model
+        options = {"ntree_end": fitted.rounds, "thread_count": fitted.params["thread_count"]}
+        predicted = np.asarray(model.predict(_pool(X, config), _prediction_type(fitted), **options))
+        return widen(predicted, model.classes_, config) if config.task.is_classification else predicted
+
+    def _script(self, fitted: Fitted) -> Script:
+        return _write_script(fitted)

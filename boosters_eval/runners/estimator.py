@@ -10,16 +10,19 @@ import inspect
 import math
 import re
 import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..config import BenchmarkConfig, Task
-from ..data import Array
-from ..errors import BoostersEvalWarning, ConfigError, unknown
+from ..data import Array, Dataset
+from ..errors import BoostersEvalWarning, ConfigError, ExecutionError, unknown
+from ..notes import Note
 from .base import Runner, Translation, changed_fields, limit_threads, thread_count
-from .inputs import Encoder, Expand, Reader, widen
-from .library import Fitted
+from .inputs import Expand, Features, Reader, widen
 
 # %% ../../nbs/api/runners/estimator.ipynb #4e266542
 def _weight_keyword(estimator: Any) -> str | None:
@@ -50,6 +53,10 @@ def _takes_nan(estimator: Any) -> bool:
     return True
 
 
+def _selects_columns(estimator: Any) -> bool:
+    return any(hasattr(part, "transformers") for part in (estimator, *estimator.get_params().values()))
+
+# %% ../../nbs/api/runners/estimator.ipynb #4ea70d0f
 def _plain(value: Any) -> Any:
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
@@ -61,26 +68,94 @@ def _plain(value: Any) -> Any:
         return value
     return type(value).__name__ if hasattr(value, "get_params") else re.sub(r" at 0x\w+", "", repr(value))
 
+# %% ../../nbs/api/runners/estimator.ipynb #e21e01c3
+@dataclass(frozen=True, eq=False)
+class _Target:
+    """The target in one form. `labels` are the values that stand for the classes 0 to K-1."""
+
+    values: Any
+    labels: pd.Index
+    note: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class _Fitted:
+    """`features` is None if the estimator reads the user's own table. `means` are those of its complete columns."""
+
+    model: Any
+    config: BenchmarkConfig
+    labels: pd.Index
+    features: Features | None
+    expand: Expand | None
+    means: dict[Any, float]
+    notes: list[Note]
+
+
+def _targets(codes: Array, own: Any, labels: Any, config: BenchmarkConfig) -> Iterator[_Target]:
+    numbers = pd.Index(range(config.n_classes or 0), dtype=object)
+    if not config.task.is_classification:
+        yield _Target(codes, numbers)
+    elif labels is None:
+        yield _Target(codes.astype(int), numbers)
+    else:
+        yield _Target(own, pd.Index(labels, dtype=object))
+        yield _Target(codes.astype(int), numbers, "refuses the classes' labels, so it gets them as the codes 0 to K-1")
+
+
+def _complete_means(table: Any) -> dict[Any, float]:
+    if not isinstance(table, pd.DataFrame | np.ndarray):
+        return {}
+    return dict(pd.DataFrame(table).select_dtypes("floating").mean(skipna=False).dropna().items())
+
 # %% ../../nbs/api/runners/estimator.ipynb #581a770b
 _NO_PROBABILITIES = (
     "has no predict_proba, so its predicted class gets the probability 1; "
     "log loss and AUC mean little for it, so compare by accuracy"
 )
+_ENCODED = (
+    "refuses the table as it is, so it gets numbers, with indicators for categories and for gaps that it cannot take"
+)
+_FILLED = "refuses gaps that its training rows did not have, so they are filled with the training mean"
+
+
+def _predict(fitted: _Fitted, table: Any) -> Array:
+    estimator, config = fitted.model, fitted.config
+    with limit_threads(thread_count(config)):
+        if config.task.is_classification and hasattr(estimator, "predict_proba"):
+            return widen(estimator.predict_proba(table), _codes(estimator.classes_, fitted.labels), config)
+        predictions = np.asarray(estimator.predict(table)).reshape(np.shape(table)[0])
+    if not config.task.is_classification:
+        return predictions
+    classes = np.arange(len(fitted.labels))
+    return widen(_codes(predictions, fitted.labels)[:, None] == classes, classes, config)
+
+
+def _codes(classes: Any, labels: pd.Index) -> Array:
+    codes = labels.get_indexer(pd.Index(np.asarray(classes).tolist(), dtype=object))
+    if (codes < 0).any():
+        raise ExecutionError(f"it predicts the class {classes[codes.argmin()]!r}, which the target does not have")
+    return codes
 
 # %% ../../nbs/api/runners/estimator.ipynb #8b738fe5
 class EstimatorRunner(Runner):
     """Runs a fresh clone of `estimator` on each split, under `name`.
 
-    Each `random_state` that is None gets the trial's seed. Categories become indicator columns after the numeric
-    ones, and if the estimator takes no NaN, a missing number becomes the training mean, with an indicator. With
-    `encode=False` it gets every column in place instead, with category codes and NaN. Native parameters go to
-    `set_params`. A classifier without `predict_proba` gives its predicted class the probability 1.
+    It is fitted on the user's own table and labels. If it refuses the table, categories become indicator columns after
+    the numeric ones, and if it takes no NaN, a missing number becomes the training mean, with an indicator. With
+    `encode=False` it always gets a matrix with every column in place, with category codes and NaN.
+
+    Each `random_state` that is None gets the trial's seed. Native parameters go to `set_params`. A classifier without
+    `predict_proba` gives its predicted class the probability 1.
     """
+
+    takes_source = True
+    stops_early = False
 
     def __init__(self, name: str, estimator: Any, *, encode: bool = True) -> None:
         if isinstance(estimator, type) or not all(hasattr(estimator, m) for m in ("fit", "predict", "get_params")):
             raise ConfigError(f"{name}: expected a scikit-learn estimator, such as Ridge(), not {estimator!r:.80}")
         self.name, self.estimator, self.encode = name, estimator, encode
+        self.takes_weights = _weight_keyword(estimator) is not None
 
     def _settings(self, config: BenchmarkConfig) -> dict[str, Any]:
         params, settings, threads = self.estimator.get_params(), {}, thread_count(config)
@@ -118,39 +193,81 @@ class EstimatorRunner(Runner):
             if name not in (known := self.estimator.get_params()):
                 raise unknown(f"native parameter of {self.name}", name, known)
 
-    def train(self, X: Any, y: Any, config: BenchmarkConfig, *, weights: Any = None) -> Fitted:
-        """Fit a clone. Weighted data is an error if the estimator takes no weights."""
+    def _tables(self, own: Any, matrix: Array, config: BenchmarkConfig) -> Iterator[tuple[Any, Expand | None]]:
+        """The forms of the features, each with the encoder that made it."""
+        if not self.encode:
+            yield matrix, None
+            return
+        if own is not None:
+            yield own, None
+            if config.categorical and _selects_columns(self.estimator):
+                return
+        keep_nan = _takes_nan(self.estimator)
+        expand = Expand(matrix, config.categorical, standardise=False, keep_nan=keep_nan)
+        yield expand(matrix), expand
+
+    def train(
+        self, X: Any, y: Any, config: BenchmarkConfig, *, weights: Any = None, source: Dataset | None = None
+    ) -> _Fitted:
+        """Fit a clone on the user's own rows: those of `source`, or else `X` and `y`."""
         from sklearn.base import clone
 
         if reason := self.unsupported(config):
             raise ConfigError(reason)
         self.check(config)
-        reader, settings = Reader(X, y, config), self._settings(config)
-        config, rows, options = reader.config, reader.rows(X, y, weights), {}
-        estimator = clone(self.estimator).set_params(**settings)
+        reader, options = Reader(X, y, config), {}
+        config, rows = reader.config, reader.rows(X, y, weights)
         if weights is not None:
-            if (keyword := _weight_keyword(estimator)) is None:
+            if (keyword := _weight_keyword(self.estimator)) is None:
                 raise ConfigError(f"the data has weights, but the fit of {self.name} takes no sample_weight")
             options[keyword] = rows.weights
-        matrix, keep_nan, encoders = rows.X, _takes_nan(estimator), list[Encoder]()
-        if self.encode and (config.categorical or not keep_nan):
-            encoders.append(Expand(matrix, config.categorical, standardise=False, keep_nan=keep_nan))
-            matrix = encoders[0](matrix)
-        with limit_threads(thread_count(config)):
-            estimator.fit(matrix, rows.y.astype(int) if config.task.is_classification else rows.y, **options)
-        if config.task.is_classification and not hasattr(estimator, "predict_proba"):
-            warnings.warn(f"{self.name} {_NO_PROBABILITIES}", BoostersEvalWarning, stacklevel=2)
-        return Fitted(estimator, None, config, settings, (reader.features, *encoders))
+        own, labels = X if hasattr(X, "columns") else None, reader.classes
+        if source is not None and source.source is not None:
+            own, y, labels = source.raw_features(), source.raw_target(), source.labels or None
+        errors = []
+        for table, expand in self._tables(own, rows.X, config):
+            for target in _targets(rows.y, y, labels, config):
+                estimator = clone(self.estimator).set_params(**self._settings(config))
+                try:
+                    with limit_threads(thread_count(config)):
+                        estimator.fit(table, target.values, **options)
+                except Exception as error:
+                    errors.append(error)
+                    continue
+                if config.task.is_classification and not hasattr(estimator, "predict_proba"):
+                    warnings.warn(f"{self.name} {_NO_PROBABILITIES}", BoostersEvalWarning, stacklevel=2)
+                texts = [_ENCODED if expand and own is not None else "", target.note]
+                notes = [Note(f"{self.name} {text}", subject="estimator") for text in texts if text]
+                features = None if table is own else reader.features
+                means = _complete_means(own) if table is own else {}
+                return _Fitted(estimator, config, target.labels, features, expand, means, notes)
+        raise errors[0] if _selects_columns(self.estimator) else errors[-1]
 
-    def predict(self, model: Fitted, X: Any) -> Array:
+    def predict(self, model: _Fitted, X: Any, *, source: Dataset | None = None) -> Array:
         """The estimator's predictions, or its probabilities over all the classes."""
-        for encode in model.encoders:
-            X = encode(X)
-        with limit_threads(thread_count(model.config)):
-            if model.config.task.is_classification and hasattr(model.model, "predict_proba"):
-                return widen(model.model.predict_proba(X), model.model.classes_, model.config)
-            predictions = np.asarray(model.model.predict(X)).reshape(len(X))
-        if not model.config.task.is_classification:
-            return predictions
-        codes = np.arange(model.config.n_classes or 2)
-        return widen(predictions[:, None] == codes, codes, model.config)
+        if model.features is not None:
+            matrix = model.features(X)
+            return _predict(model, model.expand(matrix) if model.expand else matrix)
+        table = X if source is None else source.raw_features()
+        try:
+            return _predict(model, table)
+        except ValueError:
+            if not model.means or not pd.DataFrame(table)[list(model.means)].isna().any(axis=None):
+                raise
+        warnings.warn(f"{self.name} {_FILLED}", BoostersEvalWarning, stacklevel=2)
+        filled = pd.DataFrame(table).fillna(model.means)
+        return _predict(model, filled if isinstance(table, pd.DataFrame) else filled.to_numpy())
+
+    def notes(self, model: _Fitted) -> list[Note]:
+        """What it got in place of the user's table or labels, if anything."""
+        return model.notes
+
+    def native(self, model: _Fitted) -> Any:
+        """The fitted clone."""
+        return model.model
+
+    def size(self, model: _Fitted) -> int:
+        """The bytes of the pickled estimator."""
+        import cloudpickle
+
+        return len(cloudpickle.dumps(model.model))

@@ -6,18 +6,26 @@
 __all__ = ['Encoder', 'Features', 'Reader', 'widen', 'known_classes', 'Recode', 'Standardise', 'Expand']
 
 # %% ../../nbs/api/runners/inputs.ipynb #60719ff3
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+from .script import array_code
 
 from ..config import BenchmarkConfig, Task
 from ..data import Array, as_numbers, encode_labels, feature_matrix
 from ..errors import ConfigError
 from .base import Validation
 
-Encoder = Callable[[Array], Array]
+
+class Encoder(Protocol):
+    """A function from matrix to matrix, which can write itself out."""
+
+    def __call__(self, X: Array) -> Array: ...
+
+    def code(self) -> list[str]:
+        """Lines that do the same to `X` with NumPy alone."""
 
 # %% ../../nbs/api/runners/inputs.ipynb #2e7015e1
 def _frame(X: Any) -> pd.DataFrame | None:
@@ -104,7 +112,11 @@ class Reader:
             if config.task is Task.BINARY and n_classes != 2:
                 raise ConfigError(f"a binary target needs 2 classes, but this has {n_classes}; is it multiclass?")
         categorical = tuple(sorted({*config.categorical, *self.features.labels}))
-        self.config = config.model_copy(update={"n_classes": n_classes, "categorical": categorical})
+        names = config.feature_names or tuple(map(str, self.features.names or ()))
+        if len(names) not in (0, self.features.width):
+            raise ConfigError(f"feature_names has {len(names)} names, but X has {self.features.width} columns")
+        found = {"n_classes": n_classes, "categorical": categorical, "feature_names": names}
+        self.config = config.model_copy(update=found)
 
     def rows(self, X: Any, y: Any, weights: Any = None) -> Validation:
         """The rows as plain arrays, with classes as codes."""
@@ -115,8 +127,12 @@ class Reader:
         y = _numbers(y, "the target")
         if self.config.task.is_classification and not np.isin(y, range(self.config.n_classes or 2)).all():
             raise ConfigError("the target holds a class that is missing, or unknown from training")
-        if self.config.task is Task.POISSON and y.min() < 0:
-            raise ConfigError(f"a Poisson target cannot be negative, but this goes down to {y.min():g}")
+        if self.config.task.has_log_link and y.min() < 0:
+            raise ConfigError(
+                f"a {self.config.task.title()} target cannot be negative, but this goes down to {y.min():g}"
+            )
+        if self.config.task is Task.GAMMA and y.min() == 0:
+            raise ConfigError("a Gamma target must be positive; for amounts with zeros, use the tweedie task")
         if weights is not None:
             weights = _numbers(_vector(weights, "the weight", len(X)), "the weight")
             if weights.min() < 0 or weights.sum() == 0:
@@ -158,7 +174,8 @@ class Recode:
         self.pooled: dict[int, int] = {}
         for j in categorical:
             known, counts, _ = _frequent(X[:, j], len(X))
-            if limit and len(known) + (counts.sum() < len(X)) > limit:
+            n_codes = len(known) + 1 if counts.sum() < len(X) else len(known)
+            if limit and n_codes > limit:
                 known, counts, self.pooled[j] = _frequent(X[:, j], limit - 1)
             self.columns[j] = known, len(known) if counts.sum() < len(X) else np.nan
 
@@ -172,6 +189,15 @@ class Recode:
                 result = X.copy() if result is X else result
                 result[:, j] = codes
         return result
+
+    def code(self) -> list[str]:
+        """The same, as lines of a script."""
+        lines = []
+        for j, (known, missing) in self.columns.items():
+            other = "np.nan" if np.isnan(missing) else missing
+            lines.append(f"known = {array_code(known)}")
+            lines.append(f"X[:, {j}] = np.where(np.isin(X[:, {j}], known), np.searchsorted(known, X[:, {j}]), {other})")
+        return lines
 
 # %% ../../nbs/api/runners/inputs.ipynb #9a9d46a6
 def _blocks(X: Array) -> Iterator[Array]:
@@ -196,6 +222,10 @@ class Standardise:
         result: Array = X - self.mean
         result /= self.scale
         return result
+
+    def code(self) -> list[str]:
+        """The same, as lines of a script."""
+        return [f"X -= {array_code(self.mean)}", f"X /= {array_code(self.scale)}"]
 
 # %% ../../nbs/api/runners/inputs.ipynb #dfd98015
 _MAX_INDICATORS = 255
@@ -232,9 +262,29 @@ class Expand:
         start = len(self.numeric)
         for j, (known, has_rest) in self.levels.items():
             positions = _positions(X[:, j], known)
-            result[np.arange(len(X)), start + positions % (len(known) + has_rest)] = (positions >= 0) | has_rest
-            start += len(known) + has_rest
+            rows = np.flatnonzero(positions >= 0)
+            result[rows, start + positions[rows]] = 1
+            start += len(known)
+            if has_rest:
+                result[:, start] = positions < 0
+                start += 1
         result[:, start:] = np.isnan(X[:, self.marked])
         if self.standardise:
             result[:, len(self.numeric) :] -= self.shares
         return result
+
+    def code(self) -> list[str]:
+        """The same, as lines of a script."""
+        lines = self.moments.code() if self.standardise else []
+        lines.append(f"columns = [X[:, {self.numeric}]]")
+        if not self.keep_nan:
+            fill = "0" if self.standardise else array_code(self.moments.mean[self.numeric])
+            lines.append(f"columns[0] = np.where(np.isnan(columns[0]), {fill}, columns[0])")
+        for j, (known, has_rest) in self.levels.items():
+            lines.append(f"columns.append(X[:, [{j}]] == {array_code(known)})")
+            if has_rest:
+                lines.append("columns.append(~columns[-1].any(axis=1, keepdims=True))")
+        lines.append(f"X = np.hstack([*columns, np.isnan(X[:, {self.marked}])], dtype=np.float32)")
+        if self.standardise:
+            lines.append(f"X[:, {len(self.numeric)}:] -= {array_code(self.shares)}")
+        return lines

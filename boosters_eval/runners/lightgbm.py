@@ -9,12 +9,13 @@ __all__ = ['LightGBMRunner']
 from typing import Any, ClassVar
 
 import numpy as np
+from .script import Script, params_code
 
 from ..config import BenchmarkConfig, BoosterType, Task
 from ..data import Array
 from ..errors import ConfigError, unknown
 from .base import Validation, thread_count
-from .library import Fitted, LibraryRunner, Params
+from .library import Fitted, LibraryRunner, Params, column_labels, is_before
 
 # %% ../../nbs/api/runners/lightgbm.ipynb #60dbc2bc
 _ALIASES = {
@@ -38,6 +39,7 @@ _ALIASES = {
     "bagging_freq": "subsample_freq",
     "feature_fraction": "sub_feature colsample_bytree",
     "max_bin": "max_bins",
+    "monotone_constraints": "mc monotone_constraint monotonic_cst",
 }
 _MAX_LEAVES = 131_072
 _NO_FLOORS = {
@@ -52,6 +54,19 @@ _NO_FLOORS = {
 }
 
 # %% ../../nbs/api/runners/lightgbm.ipynb #a5ea49ba
+def _fits(params: Params) -> list[Params]:
+    alphas = params.get("alpha")
+    return [params | {"alpha": alpha} for alpha in alphas] if isinstance(alphas, list) else [params]
+
+
+def _columns(config: BenchmarkConfig) -> Params:
+    return {"feature_name": column_labels(config) or "auto", "categorical_feature": list(config.categorical)}
+
+
+def _prediction_options(params: Params) -> Params:
+    return {name: value for name, value in params.items() if name.startswith(("pred_", "num_threads"))}
+
+# %% ../../nbs/api/runners/lightgbm.ipynb #e8362e82
 class LightGBMRunner(LibraryRunner):
     """LightGBM: trees, and trees with linear leaves."""
 
@@ -61,6 +76,22 @@ class LightGBMRunner(LibraryRunner):
     aliases: ClassVar = _ALIASES
     patience = "early_stopping_round"
     leaves = "num_leaves"
+    by_column = ("monotone_constraints", "interaction_constraints")
+
+    def untranslated(self, config: BenchmarkConfig, version: str) -> str | None:
+        """Why this version would fit another model, or None."""
+        return f"LightGBM {version} is too old to translate for; use 4.0 or later" if is_before(version, 4, 0) else None
+
+    def unstaged(self, config: BenchmarkConfig) -> str | None:
+        """Why the model has no stages, or None if it has."""
+        native = self._native(config)
+        if any(native.get(name) == "dart" for name in ("boosting", "boosting_type", "boost")):
+            return "DART changes the weights of earlier trees"
+        return None
+
+    def size(self, model: Fitted) -> int:
+        """The bytes of the model's text file."""
+        return sum(len(booster.model_to_string().encode()) for booster in model.model)
 
     def _problem(self, config: BenchmarkConfig) -> Params:
         params: Params = {"objective": str(config.task)}
@@ -68,6 +99,8 @@ class LightGBMRunner(LibraryRunner):
             params["num_class"] = config.n_classes
         if config.task is Task.QUANTILE:
             params["alpha"] = list(config.quantiles)
+        if config.task is Task.TWEEDIE:
+            params["tweedie_variance_power"] = config.power
         if config.booster_type is BoosterType.LINEAR_TREES:
             params["linear_tree"] = True
         return params | {"seed": config.seed, "num_threads": thread_count(config), "verbosity": -1}
@@ -121,14 +154,24 @@ class LightGBMRunner(LibraryRunner):
     ) -> tuple[Any, int | None]:
         import lightgbm
 
-        columns = list(config.categorical)
-        data = lightgbm.Dataset(rows.X, rows.y, weight=rows.weights, categorical_feature=columns)
+        data = lightgbm.Dataset(rows.X, rows.y, weight=rows.weights, free_raw_data=False, **_columns(config))
         valid = [data.create_valid(validation.X, validation.y, weight=validation.weights)] if validation else []
-        alphas = params.get("alpha")
-        fits = [params | {"alpha": alpha} for alpha in alphas] if isinstance(alphas, list) else [params]
-        boosters = [lightgbm.train(fit, data, valid_sets=valid) for fit in fits]
+        boosters = [lightgbm.train(fit, data, valid_sets=valid) for fit in _fits(params)]
         return boosters, max(booster.best_iteration or booster.current_iteration() for booster in boosters)
 
     def _predict(self, fitted: Fitted, X: Array) -> Array:
-        options = {name: value for name, value in fitted.params.items() if name.startswith(("pred_", "num_threads"))}
+        options = _prediction_options(fitted.params) | {"num_iteration": fitted.rounds}
         return np.column_stack([booster.predict(X, **options) for booster in fitted.model])
+
+    def _script(self, fitted: Fitted) -> Script:
+        fits = "[params]"
+        if isinstance(fitted.params.get("alpha"), list):
+            fits = "[params | {'alpha': alpha} for alpha in params['alpha']]"
+        train = [
+            *params_code(fitted.params),
+            f"data = lightgbm.Dataset(X, y, weight=weights, **{_columns(fitted.config)!r})",
+            f"model = [lightgbm.train(fit, data) for fit in {fits}]",
+        ]
+        options = _prediction_options(fitted.params)
+        predict = f"predicted = np.column_stack([booster.predict(X, **{options!r}) for booster in model])"
+        return Script(["import lightgbm"], train, [predict])

@@ -6,25 +6,38 @@
 __all__ = ['SklearnRunner']
 
 # %% ../../nbs/api/runners/sklearn.ipynb #59ade8d9
+import copy
+import pickle
 from typing import Any
 
 import numpy as np
+from .script import Script, params_code
 
-from ..config import BenchmarkConfig, Task
+from ..config import BenchmarkConfig, ParamsMode, Task
 from ..data import Array
 from ..errors import unknown
 from .base import Validation, limit_threads, thread_count
 from .inputs import known_classes, widen
-from .library import Fitted, LibraryRunner, Params
+from .library import Fitted, LibraryRunner, Params, is_before
 
 # %% ../../nbs/api/runners/sklearn.ipynb #9f07cc6b
-_LOSSES = {Task.REGRESSION: "squared_error", Task.QUANTILE: "quantile", Task.POISSON: "poisson"}
+_LOSSES = {Task.REGRESSION: "squared_error", Task.QUANTILE: "quantile", Task.POISSON: "poisson", Task.GAMMA: "gamma"}
 
 
 def _estimator(config: BenchmarkConfig) -> Any:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
     return HistGradientBoostingClassifier if config.task.is_classification else HistGradientBoostingRegressor
+
+
+def _first_rounds(estimator: Any, rounds: int | None) -> Any:
+    shorter = copy.copy(estimator)
+    shorter._predictors = estimator._predictors[:rounds]
+    return shorter
+
+
+def _with_columns(params: Params, config: BenchmarkConfig) -> Params:
+    return {"categorical_features": list(config.categorical) or None} | params
 
 # %% ../../nbs/api/runners/sklearn.ipynb #18b92906
 class SklearnRunner(LibraryRunner):
@@ -36,6 +49,22 @@ class SklearnRunner(LibraryRunner):
     patience = "n_iter_no_change"
     stoppers = ("early_stopping",)
     leaves = "max_leaf_nodes"
+    tasks = tuple(task for task in Task if task is not Task.TWEEDIE)
+    by_column = ("monotonic_cst", "interaction_cst")
+
+    def untranslated(self, config: BenchmarkConfig, version: str) -> str | None:
+        """Why this version would fit another model, or None."""
+        if self._stopping(self.translate(config).native) and is_before(version, 1, 7):
+            return f"scikit-learn {version} cannot stop early on given rows; use 1.7 or later"
+        return None
+
+    def most_categories(self, config: BenchmarkConfig) -> int | None:
+        """One for each bin."""
+        return None if config.params is ParamsMode.DEFAULTS else int(self.translate(config).native["max_bins"])
+
+    def size(self, model: Fitted) -> int:
+        """The bytes of the pickled estimator."""
+        return len(pickle.dumps(self.native(model)))
 
     def _problem(self, config: BenchmarkConfig) -> Params:
         params: Params = {"loss": _LOSSES.get(config.task, "log_loss")}
@@ -56,7 +85,9 @@ class SklearnRunner(LibraryRunner):
             "max_bins": min(t.max_bins, 255),
             "early_stopping": bool(t.early_stopping_rounds),
         }
-        return params | ({"n_iter_no_change": t.early_stopping_rounds, "tol": 0.0} if t.early_stopping_rounds else {})
+        if t.early_stopping_rounds:
+            params |= {"n_iter_no_change": t.early_stopping_rounds, "tol": 0.0}
+        return params
 
     def _limits(self, config: BenchmarkConfig) -> dict[str, str]:
         t = config.training
@@ -70,9 +101,6 @@ class SklearnRunner(LibraryRunner):
         }
         return {field: reason for field, (asked, reason) in limits.items() if asked}
 
-    def _most_categories(self, config: BenchmarkConfig) -> int:
-        return int(self.translate(config).native["max_bins"])
-
     def _check(self, params: Params, native: Params, config: BenchmarkConfig) -> None:
         for name in native:
             if name not in (known := _estimator(config)().get_params()):
@@ -81,7 +109,7 @@ class SklearnRunner(LibraryRunner):
     def _fit(
         self, params: Params, rows: Validation, validation: Validation | None, config: BenchmarkConfig
     ) -> tuple[Any, int | None]:
-        params.setdefault("categorical_features", list(config.categorical) or None)
+        params = _with_columns(params, config)
         options: Params = {"sample_weight": rows.weights}
         if validation:
             params["early_stopping"] = True
@@ -98,7 +126,21 @@ class SklearnRunner(LibraryRunner):
         return estimators, max(estimator.n_iter_ for estimator in estimators)
 
     def _predict(self, fitted: Fitted, X: Array) -> Array:
+        estimators = [_first_rounds(estimator, fitted.rounds) for estimator in fitted.model]
         with limit_threads(thread_count(fitted.config)):
             if fitted.config.task.is_classification:
-                return widen(fitted.model[0].predict_proba(X), fitted.model[0].classes_, fitted.config)
-            return np.column_stack([estimator.predict(X) for estimator in fitted.model])
+                return widen(estimators[0].predict_proba(X), estimators[0].classes_, fitted.config)
+            return np.column_stack([estimator.predict(X) for estimator in estimators])
+
+    def _script(self, fitted: Fitted) -> Script:
+        kind, task, fits = _estimator(fitted.config).__name__, fitted.config.task, "[params]"
+        if isinstance(fitted.params.get("quantile"), list):
+            fits = "[params | {'quantile': level} for level in params['quantile']]"
+        train = [
+            *params_code(_with_columns(fitted.params, fitted.config)),
+            f"model = [{kind}(**fit).fit(X, y, sample_weight=weights) for fit in {fits}]",
+        ]
+        predicted = {Task.BINARY: "model[0].predict_proba(X)[:, 1:]", Task.MULTICLASS: "model[0].predict_proba(X)"}.get(
+            task, "np.column_stack([estimator.predict(X) for estimator in model])"
+        )
+        return Script([f"from sklearn.ensemble import {kind}"], train, [f"predicted = {predicted}"])

@@ -8,26 +8,38 @@ __all__ = ['XGBoostRunner']
 # %% ../../nbs/api/runners/xgboost.ipynb #a9a41eba
 import json
 import re
+from contextlib import AbstractContextManager
 from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
+from .script import Script, params_code
 
-from ..config import BenchmarkConfig, BoosterType, Task
+from ..config import BenchmarkConfig, BoosterType, ParamsMode, Task
 from ..data import Array
 from ..errors import ConfigError, suggest
 from .base import Validation, thread_count
-from .library import Fitted, LibraryRunner, Params, is_deferred, per_weight
+from .library import Fitted, LibraryRunner, Params, Quotient, column_labels, is_before, per_weight
 
 # %% ../../nbs/api/runners/xgboost.ipynb #4e03336c
 _ARGUMENTS = ("num_boost_round", "early_stopping_rounds")  # of `xgboost.train`, not of the booster
+
+
+def _booster_params(params: Params) -> Params:
+    """Without the arguments of `train`, and with constraints as the texts that need no feature names."""
+    own = {name: value for name, value in params.items() if name not in _ARGUMENTS}
+    if isinstance(signs := own.get("monotone_constraints"), list):
+        own["monotone_constraints"] = f"({','.join(map(str, signs))})"
+    if isinstance(groups := own.get("interaction_constraints"), list):
+        own["interaction_constraints"] = json.dumps(groups)
+    return own
 
 
 @lru_cache(maxsize=128)
 def _names_used(params_json: str) -> tuple[str, ...]:
     import xgboost
 
-    params = {name: value for name, value in json.loads(params_json).items() if name not in _ARGUMENTS}
+    params = _booster_params(json.loads(params_json))
     with xgboost.config_context(verbosity=0):
         try:
             settings = xgboost.Booster(params | {"verbosity": 0, "num_feature": 1}).save_config()
@@ -37,18 +49,35 @@ def _names_used(params_json: str) -> tuple[str, ...]:
     return (*sorted(names), *_ARGUMENTS, "eval_metric", "verbosity")
 
 # %% ../../nbs/api/runners/xgboost.ipynb #c954768b
+def _context(n_threads: int) -> AbstractContextManager[Any]:
+    import xgboost
+
+    options: Params = {"verbosity": 0}
+    if not is_before(xgboost.__version__, 3, 0):
+        options["nthread"] = n_threads
+    return xgboost.config_context(**options)
+
+
+def _matrix_options(params: Params, config: BenchmarkConfig, width: int) -> tuple[str, Params]:
+    """The class of the data set, and its arguments besides the rows."""
+    options: Params = {"nthread": params["nthread"], "feature_names": column_labels(config)}
+    if config.categorical:
+        types = ["c" if j in config.categorical else "q" for j in range(width)]
+        options |= {"feature_types": types, "enable_categorical": True}
+    if params.get("booster") == "gblinear" or params.get("tree_method", "hist") != "hist" or "updater" in params:
+        return "DMatrix", options
+    return "QuantileDMatrix", options | {"max_bin": params.get("max_bin")}
+
+
 def _matrix(rows: Validation, params: Params, config: BenchmarkConfig, reference: Any = None) -> Any:
     import xgboost
 
-    options: Params = {"weight": rows.weights, "nthread": params["nthread"]}
-    if config.categorical:
-        types = ["c" if j in config.categorical else "q" for j in range(rows.X.shape[1])]
-        options |= {"feature_types": types, "enable_categorical": True}
-    if params.get("booster") == "gblinear" or params.get("tree_method", "hist") != "hist" or "updater" in params:
-        return xgboost.DMatrix(rows.X, rows.y, **options)
-    return xgboost.QuantileDMatrix(rows.X, rows.y, max_bin=params.get("max_bin"), ref=reference, **options)
+    kind, options = _matrix_options(params, config, rows.X.shape[1])
+    if kind == "QuantileDMatrix":
+        options["ref"] = reference
+    return getattr(xgboost, kind)(rows.X, rows.y, weight=rows.weights, **options)
 
-
+# %% ../../nbs/api/runners/xgboost.ipynb #bc273b6c
 def _train_to_best(params: Params, data: Any, rounds: int, validation: Any, patience: int) -> Any:
     import xgboost
 
@@ -72,6 +101,8 @@ _OBJECTIVES = {
     Task.MULTICLASS: "multi:softprob",
     Task.QUANTILE: "reg:quantileerror",
     Task.POISSON: "count:poisson",
+    Task.GAMMA: "reg:gamma",
+    Task.TWEEDIE: "reg:tweedie",
 }
 _ALIASES = {
     "num_boost_round": "n_estimators",
@@ -91,6 +122,28 @@ class XGBoostRunner(LibraryRunner):
     modules = ("xgboost",)
     booster_types = (BoosterType.GBDT, BoosterType.GBLINEAR)
     aliases: ClassVar = _ALIASES
+    by_column = ("monotone_constraints", "interaction_constraints")
+
+    def untranslated(self, config: BenchmarkConfig, version: str) -> str | None:
+        """Why this version would fit another model, or None."""
+        if is_before(version, 2, 1):
+            return f"XGBoost {version} is too old to translate for; use 2.1 or later"
+        if config.task is Task.MULTICLASS and config.params is not ParamsMode.DEFAULTS and is_before(version, 3, 2):
+            return f"XGBoost {version} fits another multiclass model under matched parameters; use 3.2 or later"
+        return None
+
+    def unstaged(self, config: BenchmarkConfig) -> str | None:
+        """Why the model has no stages, or None if it has."""
+        params = self.translate(config).native
+        if params.get("booster") == "dart" or params.get("rate_drop") or params.get("one_drop"):
+            return "DART changes the weights of earlier trees"
+        if params.get("booster") == "gblinear":
+            return "a linear model keeps only its last coefficients"
+        return None
+
+    def size(self, model: Fitted) -> int:
+        """The bytes of the model as binary JSON."""
+        return len(model.model.save_raw("ubj"))
 
     def _problem(self, config: BenchmarkConfig) -> Params:
         params: Params = {"objective": _OBJECTIVES[config.task]}
@@ -98,6 +151,8 @@ class XGBoostRunner(LibraryRunner):
             params["num_class"] = config.n_classes
         if config.task is Task.QUANTILE:
             params["quantile_alpha"] = list(config.quantiles)
+        if config.task is Task.TWEEDIE:
+            params["tweedie_variance_power"] = config.power
         if config.booster_type is BoosterType.GBLINEAR:
             params["booster"] = "gblinear"
         return params | {"num_boost_round": 100, "seed": config.seed, "nthread": thread_count(config), "verbosity": 0}
@@ -132,8 +187,9 @@ class XGBoostRunner(LibraryRunner):
         }
 
     def _check(self, params: Params, native: Params, config: BenchmarkConfig) -> None:
+        settled = {name: value for name, value in params.items() if not isinstance(value, Quotient)}
         for name in native:
-            if name not in (known := _names_used(json.dumps({k: v for k, v in params.items() if not is_deferred(v)}))):
+            if name not in (known := _names_used(json.dumps(settled))):
                 advice = suggest(name, known)
                 raise ConfigError(f"native.{self.name}: XGBoost has no use for {name!r} in this model; {advice}")
 
@@ -142,8 +198,9 @@ class XGBoostRunner(LibraryRunner):
     ) -> tuple[Any, int | None]:
         import xgboost
 
-        rounds, patience = (params.pop(name, 0) for name in _ARGUMENTS)
-        with xgboost.config_context(verbosity=0, nthread=params["nthread"]):
+        rounds, patience = (params.get(name, 0) for name in _ARGUMENTS)
+        params = _booster_params(params)
+        with _context(params["nthread"]):
             data = _matrix(rows, params, config)
             if validation is None:
                 booster = xgboost.train(params, data, rounds)
@@ -154,7 +211,17 @@ class XGBoostRunner(LibraryRunner):
     def _predict(self, fitted: Fitted, X: Array) -> Array:
         import xgboost
 
-        with xgboost.config_context(verbosity=0, nthread=fitted.params["nthread"]):
+        with _context(fitted.params["nthread"]):
             if fitted.params.get("booster") == "gblinear":
                 return np.asarray(fitted.model.predict(xgboost.DMatrix(X, nthread=fitted.params["nthread"])))
-            return np.asarray(fitted.model.inplace_predict(X))
+            return np.asarray(fitted.model.inplace_predict(X, iteration_range=(0, fitted.rounds)))
+
+    def _script(self, fitted: Fitted) -> Script:
+        kind, options = _matrix_options(fitted.params, fitted.config, fitted.features.width)
+        train = [
+            *params_code(_booster_params(fitted.params)),
+            f"data = xgboost.{kind}(X, y, weight=weights, **{options!r})",
+            f"model = xgboost.train(params, data, {fitted.rounds})",
+        ]
+        call = "predict(xgboost.DMatrix(X))" if fitted.params.get("booster") == "gblinear" else "inplace_predict(X)"
+        return Script(["import xgboost"], train, [f"predicted = model.{call}.reshape(len(X), -1)"])
