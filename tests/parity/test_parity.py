@@ -10,7 +10,7 @@ import pytest
 
 from boosters_eval.errors import UnavailableError
 from boosters_eval.parity import PROBES, ParityResult, run_parity
-from boosters_eval.parity.run import _bare, _fit
+from boosters_eval.parity.run import _bare, fit_probe
 from boosters_eval.parity.verdicts import judge
 from boosters_eval.runners import RUNNERS, LightGBMRunner, Runner, Translation, get_runner
 
@@ -21,7 +21,7 @@ needs_boosters = pytest.mark.skipif("boosters" not in INSTALLED, reason="booster
 
 @cache
 def honest(library, probe):
-    return _fit((get_runner(library), PROBES[probe], True))
+    return fit_probe((get_runner(library), PROBES[probe], True))
 
 
 def verdicts(probe, *outcomes, without=()):
@@ -53,7 +53,7 @@ def test_no_new_difference(probe):
     ],
 )
 def test_the_defects_of_boosters_are_rediscovered(probe, reason):
-    bare = _fit((_bare(get_runner("boosters")), PROBES[probe], False))
+    bare = fit_probe((_bare(get_runner("boosters")), PROBES[probe], False))
     rows = [row for row in verdicts(probe, bare, without=["boosters"]) if "boosters" in row.libraries]
     assert rows and all(row.status == "known" and row.difference > 0.1 and reason in row.reason for row in rows)
     assert get_runner("boosters").workarounds
@@ -86,17 +86,17 @@ def sabotaged(library, parameter, factor):
         ("lightgbm", "linear_lambda", 2 / 3, "linear_trees_multiclass"),
         ("boosters", "min_gain_to_split", 4, "min_gain"),
         ("boosters", "l1", 0.9, "l1_one_split"),  # within that of its known difference on `l1`
-        ("boosters", "sparsity_threshold", 0.9, "mostly_zero"),  # known only without the ways round
+        ("boosters", "sparsity_threshold", 0.9, "mostly_zero"),  # known only without the workarounds
     ],
 )
 def test_a_sabotaged_runner_is_the_odd_one_out(library, parameter, factor, probe):
-    rows = verdicts(probe, _fit((sabotaged(library, parameter, factor), PROBES[probe], True)))
+    rows = verdicts(probe, fit_probe((sabotaged(library, parameter, factor), PROBES[probe], True)))
     assert {row.odd_one_out for row in rows if row.status == "new"} == {"sabotaged"}
     assert ParityResult(tuple(rows), {}).exit_code == 1
 
 
 def test_two_libraries_do_not_say_which_is_wrong():
-    wrong = _fit((sabotaged("xgboost", "learning_rate", 2), PROBES["binary"], True))
+    wrong = fit_probe((sabotaged("xgboost", "learning_rate", 2), PROBES["binary"], True))
     (row,) = verdicts("binary", wrong, without=set(INSTALLED) - {"lightgbm"})
     assert (row.status, row.odd_one_out) == ("new", "")
 

@@ -3,19 +3,26 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.base import clone
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 from boosters_eval import compare
 from boosters_eval.config import BenchmarkConfig
+from boosters_eval.data import make_dataset
 from boosters_eval.errors import BoostersEvalWarning, ConfigError
+from boosters_eval.execution.configuring import Entrant, configure
+from boosters_eval.execution.fitting import fit_model
 from boosters_eval.parity import PROBES
 from boosters_eval.runners import EstimatorRunner
 
@@ -106,3 +113,75 @@ def test_translation():
 def test_refusals(estimator, config, message):
     with pytest.raises(ConfigError, match=message):
         fit_predict(estimator, **config)
+
+
+def table():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"c": rng.choice(list("pqrs"), 200), "a": rng.normal(size=200), "n": rng.integers(0, 9, 200)})
+    frame.index = rng.permutation(200) + 1000
+    return frame, frame["a"] + (frame["c"] == "q") + rng.normal(size=200), rng.uniform(10, 300, 200)
+
+
+def through_the_harness(estimator, data):
+    runner = EstimatorRunner("mine", estimator)
+    (setup,), notes = configure([Entrant(runner)], data, seed=0)
+    model = fit_model(runner, setup.config, data.take(np.arange(150)))
+    return model.predict(data.take(np.arange(150, 200))), [*notes, *model.notes]
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [([0], [1, 2]), (["c"], ["a", "n"]), (make_column_selector(dtype_exclude="number"), make_column_selector(dtype_include=int))],
+)
+def test_a_pipeline_scores_as_on_the_users_frame(text, numbers):
+    frame, y, weights = table()
+    y = y * 1e-6 + 1
+    pipeline = make_pipeline(make_column_transformer((OneHotEncoder(), text), (StandardScaler(), numbers)), Ridge(50))
+    predicted, notes = through_the_harness(pipeline, make_dataset(frame, y, "regression", weights=weights))
+    expected = pipeline.fit(frame[:150], y[:150], ridge__sample_weight=weights[:150]).predict(frame[150:])
+    assert predicted.tolist() == expected.tolist() and notes == []
+
+
+@pytest.mark.parametrize(("labels", "positive"), [((1, 2), None), ((1, 2), 1), (("stay", "leave"), "leave")])
+def test_class_weights_name_the_users_classes(labels, positive):
+    frame, y, _ = table()
+    y, numbers = pd.Series(np.where(y > 0, *labels), frame.index), frame[["a", "n"]]
+    estimator = LogisticRegression(class_weight={labels[0]: 4, labels[1]: 1})
+    data = make_dataset(numbers, y, "binary", positive=positive)
+    predicted, _ = through_the_harness(estimator, data)
+    expected = clone(estimator).fit(numbers[:150], y[:150]).predict_proba(numbers[150:])
+    assert predicted.tolist() == expected[:, sorted(labels).index(data.labels[1])].tolist()
+    with_text, (note,) = through_the_harness(estimator, make_dataset(frame, y, "binary", positive=positive))
+    assert abs(with_text.mean() - predicted.mean()) < 0.05 and "refuses the table" in note
+
+
+def test_an_estimator_that_wants_codes_gets_them_with_a_note():
+    from xgboost import XGBClassifier
+
+    frame, y, _ = table()
+    data = make_dataset(frame[["a"]], np.where(y > 0, "up", "down"), "binary")
+    predicted, (note,) = through_the_harness(XGBClassifier(n_estimators=3, max_depth=1), data)
+    assert np.corrcoef(predicted, y[150:])[0, 1] > 0.3 and "codes 0 to K-1" in note
+
+
+def test_a_pipeline_that_selects_columns_fails_rather_than_get_other_ones():
+    frame, y, _ = table()
+    pipeline = make_pipeline(make_column_transformer((StandardScaler(), [0, 1])), Ridge())
+    with pytest.raises(ValueError, match="could not convert string"):
+        through_the_harness(pipeline, make_dataset(frame, y, "regression"))
+
+
+def test_an_estimator_without_weights_is_fitted_without_them_with_a_warning():
+    frame, y, weights = table()
+    data = make_dataset(frame[["a"]], y, "regression", weights=weights)
+    predicted, (note,) = through_the_harness(KNeighborsRegressor(), data)
+    assert predicted.tolist() == KNeighborsRegressor().fit(frame[["a"]][:150], y[:150]).predict(frame[["a"]][150:]).tolist()
+    assert note.level == "warning" and "mine takes no sample weights" in note
+
+
+def test_a_gap_in_the_test_rows_alone():
+    frame, y, _ = table()
+    frame.iloc[-1, 1] = np.nan
+    with pytest.warns(BoostersEvalWarning, match="filled with the training mean"):
+        predicted, _ = through_the_harness(LinearRegression(), make_dataset(frame[["a"]], y, "regression"))
+    assert predicted[-1] == pytest.approx(y[:150].mean())

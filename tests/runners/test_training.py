@@ -27,8 +27,9 @@ def fit_predict(library, X, y, new=None, weights=None, **config):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("task", Task)
-@pytest.mark.parametrize(("library", "booster"), MODELS)
+@pytest.mark.parametrize(
+    ("library", "booster", "task"), [(*model, task) for model in MODELS for task in get_runner(model[0]).tasks]
+)
 def test_each_task_learns_in_silence(library, booster, task, capfd, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rows, before = PROBES["regression" if task is Task.QUANTILE else task].rows(), dict(os.environ)
@@ -39,7 +40,7 @@ def test_each_task_learns_in_silence(library, booster, task, capfd, tmp_path, mo
     predicted = fit_predict(library, X, rows.y, weights=1 + rows.X[:, 0], **config)
     assert predicted.shape == ((len(X), 3) if task is Task.MULTICLASS else (len(X),))
     assert np.corrcoef(predicted @ [0, 1, 2] if predicted.ndim == 2 else predicted, rows.y)[0, 1] > 0.15
-    if task.is_classification or task is Task.POISSON:
+    if task.is_classification or task.has_log_link:
         assert predicted.min() > 0
     assert capfd.readouterr() == ("", "") and not list(tmp_path.iterdir())
     assert os.environ.get("RAYON_NUM_THREADS") == before.get("RAYON_NUM_THREADS")
@@ -114,6 +115,8 @@ def test_more_leaves_than_rows(library):
         ([[0], [1], [2]], ["a", "b", None], {"task": "binary"}, "class that is missing"),
         ([[0], [1], [2]], [0, 1, 2], {"task": "binary"}, "is it multiclass"),
         ([[0], [1]], [1, -1], {"task": "poisson"}, "cannot be negative"),
+        ([[0], [1]], [1, 0], {"task": "gamma"}, "use the tweedie task"),
+        ([[0], [1]], [1, 2], {"feature_names": ("a", "b")}, "has 2 names"),
         ([[0], [1]], [1, 2], {"weights": [1, -1]}, "weights cannot be negative"),
         ([[0], [1]], [1, 2], {"categorical": (1,)}, "X has 1 columns"),
         ([[0], [1]], [1, 2], {"new": [[0, 1]]}, "the 1 columns of training"),
