@@ -12,13 +12,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from boosters_eval.runners.conditioning import (
-    conditioned_config,
-    conditioned_features,
-    conditioned_rows,
-    conditioned_script,
-    restored,
-)
 
 from ..config import BenchmarkConfig, Task
 from ..data import Array, Dataset
@@ -27,6 +20,13 @@ from ..metrics import Metric, compute_metrics
 from ..notes import Note
 from ..runners import Runner, Validation
 from ..runners.base import accepts
+from boosters_eval.runners.conditioning import (
+    conditioned_config,
+    conditioned_features,
+    conditioned_rows,
+    conditioned_script,
+    restored,
+)
 from ..runners.inputs import Recode
 
 # %% ../../nbs/api/execution/fitting.ipynb #12c6ef50
@@ -80,8 +80,6 @@ class FittedModel:
         return conditioned_script(script, self.config, has_exposure=self.has_exposure).code()
 
     def _features(self, rows: Dataset) -> Array:
-        if self.has_exposure and rows.exposure is None:
-            raise ExecutionError("the model was fitted with an exposure, so the rows to predict need one too")
         X = conditioned_features(rows.X, self.config.conditioning)
         return self.pooling(X) if self.pooling else X
 

@@ -33,12 +33,16 @@ _ALWAYS = (
         {"l2": 0.49, "l1": 0.24, "min_gain": 0.15},
     ),
     Known("lightgbm", "adds nothing for a tree that has no split", {"min_gain_multiclass_stumps": 0.011}),
+    Known(
+        "lightgbm", "fits no slopes in a leaf with fewer rows than coefficients", {"linear_trees_small_leaves": 0.14}
+    ),
     Known("catboost", _UNINTERPOLATED, {"quantile_steps": 0.66}),
     Known(
         "catboost",
         "fits the others' model for squared error only",
         {"binary": 0.25, "weights_binary": 0.35, "poisson": 0.9, "early_stopping_poisson": 0.83}
-        | {"multiclass": 0.4, "leafwise_multiclass": 0.53, "l2_multiclass_stumps": 0.14},
+        | {"multiclass": 0.4, "leafwise_multiclass": 0.53, "l2_multiclass_stumps": 0.14}
+        | {"tweedie": 0.72, "exposure_poisson": 0.48, "exposure_tweedie": 1.1},
     ),
     Known("catboost", "counts NaN as the smallest value, where the others learn its side", {"missing": 1.3}),
     Known(

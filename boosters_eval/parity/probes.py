@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from ..runners.conditioning import conditioned_rows
 
 from ..config import BenchmarkConfig, BoosterType, Task, TrainingConfig
 from ..data import Array
 from ..runners import Runner, Validation
 from ..runners.base import accepts
+from ..runners.conditioning import conditioned_rows
 
 # %% ../../nbs/api/parity/probes.ipynb #e95f410d
 _ROWS = 1200
@@ -173,6 +173,9 @@ _PROBES = [
     Probe("linear_trees", _config(booster="linear_trees", linear_l2=20), tolerance=_ITERATIVE),
     Probe("linear_trees_multiclass", _config("multiclass", "linear_trees", linear_l2=50), tolerance=_ITERATIVE),
     Probe("linear_trees_weights", _config(booster="linear_trees", linear_l2=20), weighted=True, tolerance=_ITERATIVE),
+    Probe(
+        "linear_trees_small_leaves", _config(booster="linear_trees", max_depth=4), weighted=True, tolerance=_ITERATIVE
+    ),
     Probe("linear_trees_missing", _config(booster="linear_trees"), "missing", tolerance=_ITERATIVE),
     Probe("linear_trees_flat", _config(booster="linear_trees", linear_l2=1e12), bare=_SLOPES_BY_L1),
     Probe("repeat", BenchmarkConfig(training=TrainingConfig(n_estimators=10)), tolerance=0, repeats=True),

@@ -14,7 +14,6 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
-from .script import Script
 
 from ..config import BenchmarkConfig, BoosterType, ParamsMode, Task
 from ..data import Array
@@ -22,6 +21,7 @@ from ..errors import ConfigError, unknown
 from .base import Translation, Validation, thread_count
 from .inputs import Encoder
 from .library import Fitted, LibraryRunner, Params, column_labels, per_weight
+from .script import Script
 
 # %% ../../nbs/api/runners/boosters.ipynb #e146af0f
 _OBJECTS = {
@@ -101,11 +101,16 @@ def _one_global_thread() -> Iterator[None]:
             os.environ["RAYON_NUM_THREADS"] = before
 
 # %% ../../nbs/api/runners/boosters.ipynb #78b4fe49
+_BEYOND_FLOAT32 = 1e39
+
+
 def _margins(model: Any, X: Array, rounds: Sequence[int], n_threads: int) -> Iterator[Array]:
     import boosters
 
     document, data = json.loads(model.to_json_bytes()), boosters.Dataset(X)
     forest, start = document["model"]["forest"], 0
+    for tree in forest["trees"]:
+        tree["thresholds"] = [_BEYOND_FLOAT32 if value is None else value for value in tree["thresholds"]]
     margins, outputs = np.tile(forest["base_score"], (len(X), 1)), forest["n_groups"]
     for count in rounds:
         if (end := count * outputs) > start:

@@ -12,12 +12,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from .script import Script
 
 from ..config import BenchmarkConfig, BoosterType, Conditioning, Task
 from ..data import Array, Dataset
 from ..notes import Note
 from .base import Validation
+from .script import Script
 
 # %% ../../nbs/api/runners/conditioning.ipynb #fe54dcf2
 _FARTHEST = 1e4  # standard deviations from zero, where float32 resolves a thousandth of one
@@ -138,10 +138,12 @@ def conditioned_rows(rows: Validation, exposure: Array | None, config: Benchmark
 
 
 def restored(predicted: Array, exposure: Array | None, conditioning: Conditioning) -> Array:
-    """A library's predictions in the user's units."""
+    """A library's predictions in the user's units. Without `exposure`, they are for an exposure of 1."""
     if conditioning.target_origin or conditioning.target_scale != 1:
         predicted = predicted.astype(np.float64) * conditioning.target_scale + conditioning.target_origin
-    return predicted if exposure is None else predicted * (exposure / conditioning.exposure_scale)
+    if exposure is not None or conditioning.exposure_scale != 1:
+        predicted = predicted * ((1.0 if exposure is None else exposure) / conditioning.exposure_scale)
+    return predicted
 
 # %% ../../nbs/api/runners/conditioning.ipynb #9487d59a
 def conditioned_config(config: BenchmarkConfig) -> BenchmarkConfig:
@@ -164,7 +166,7 @@ def conditioned_script(script: Script, config: BenchmarkConfig, *, has_exposure:
     if c.weight_scale != 1:
         before.append(f"weights = np.asarray(weights) / {c.weight_scale!r}")
     if has_exposure:
-        relative = f"exposure = np.asarray(exposure) / {c.exposure_scale!r}"
+        relative = f"exposure = np.atleast_1d(1.0 if exposure is None else exposure) / {c.exposure_scale!r}"
         before += [relative, "y = y / exposure"]
         if config.task is not Task.GAMMA:
             before.append(f"weights = exposure ** {2 - config.variance_power!r} * (1 if weights is None else weights)")

@@ -19,6 +19,7 @@ import pandas as pd
 
 from ..config import BenchmarkConfig, Task
 from ..data import Array, Dataset
+from ..data.encoding import find_labels
 from ..errors import BoostersEvalWarning, ConfigError, ExecutionError, unknown
 from ..notes import Note
 from .base import Runner, Translation, changed_fields, limit_threads, thread_count
@@ -74,7 +75,7 @@ class _Target:
     """The target in one form. `labels` are the values that stand for the classes 0 to K-1."""
 
     values: Any
-    labels: pd.Index
+    labels: tuple[Any, ...]
     note: str = ""
 
 
@@ -84,7 +85,7 @@ class _Fitted:
 
     model: Any
     config: BenchmarkConfig
-    labels: pd.Index
+    labels: tuple[Any, ...]
     features: Features | None
     expand: Expand | None
     means: dict[Any, float]
@@ -92,13 +93,13 @@ class _Fitted:
 
 
 def _targets(codes: Array, own: Any, labels: Any, config: BenchmarkConfig) -> Iterator[_Target]:
-    numbers = pd.Index(range(config.n_classes or 0), dtype=object)
+    numbers = tuple(range(config.n_classes or 0))
     if not config.task.is_classification:
         yield _Target(codes, numbers)
     elif labels is None:
         yield _Target(codes.astype(int), numbers)
     else:
-        yield _Target(own, pd.Index(labels, dtype=object))
+        yield _Target(own, tuple(labels))
         yield _Target(codes.astype(int), numbers, "refuses the classes' labels, so it gets them as the codes 0 to K-1")
 
 
@@ -130,8 +131,8 @@ def _predict(fitted: _Fitted, table: Any) -> Array:
     return widen(_codes(predictions, fitted.labels)[:, None] == classes, classes, config)
 
 
-def _codes(classes: Any, labels: pd.Index) -> Array:
-    codes = labels.get_indexer(pd.Index(np.asarray(classes).tolist(), dtype=object))
+def _codes(classes: Any, labels: tuple[Any, ...]) -> Array:
+    codes = find_labels(classes, labels)
     if (codes < 0).any():
         raise ExecutionError(f"it predicts the class {classes[codes.argmin()]!r}, which the target does not have")
     return codes

@@ -11,12 +11,13 @@ from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
-from .script import array_code
 
 from ..config import BenchmarkConfig, Task
-from ..data import Array, as_numbers, encode_labels, feature_matrix
+from ..data import Array, as_numbers, encode_labels
+from ..data.encoding import Column, Encoding, encode_features
 from ..errors import ConfigError
 from .base import Validation
+from .script import array_code
 
 
 class Encoder(Protocol):
@@ -28,13 +29,6 @@ class Encoder(Protocol):
         """Lines that do the same to `X` with NumPy alone."""
 
 # %% ../../nbs/api/runners/inputs.ipynb #2e7015e1
-def _frame(X: Any) -> pd.DataFrame | None:
-    """`X` as a frame, or None if it can hold nothing but numbers."""
-    if hasattr(X, "toarray") or np.ndim(X) != 2 or (isinstance(X, np.ndarray) and X.dtype.kind in "fiub"):
-        return None
-    return pd.DataFrame(X.to_pandas() if hasattr(X, "to_pandas") else X)
-
-
 def _is_ready(X: Any) -> bool:
     """Whether `X` can be used as it is. This runs in the timed span, so it is the quickest test for infinities."""
     if not isinstance(X, np.ndarray) or X.dtype != np.float32 or not X.size:
@@ -49,32 +43,14 @@ class Features:
         if np.ndim(X) != 2 or 0 in np.shape(X):
             raise ConfigError(f"X must be a table with rows and columns, but its shape is {np.shape(X)}")
         self.width: int = np.shape(X)[1]
-        self.names = list(X.columns) if isinstance(X, pd.DataFrame) else None
-        frame = _frame(X)
-        self.labels = {
-            j: pd.Index(encode_labels(column)[1], dtype=object)
-            for j, (_, column) in enumerate(() if frame is None else frame.items())
-            if as_numbers(column) is None
-        }
+        self.encoding = None if getattr(X, "dtype", None) == np.float32 else encode_features(X)[1]
 
     def __call__(self, X: Any) -> Array:
-        if np.ndim(X) != 2 or np.shape(X)[1] != self.width:
-            raise ConfigError(f"X must have the {self.width} columns of training, but its shape is {np.shape(X)}")
-        if self.names and isinstance(X, pd.DataFrame) and list(X.columns) != self.names:
-            if absent := [name for name in self.names if name not in X.columns]:
-                raise ConfigError(f"X lacks the column {absent[0]!r}, which it had in training")
-            X = X[self.names]
-        if self.labels:
-            X = pd.DataFrame(X.to_pandas() if hasattr(X, "to_pandas") else X).copy(deep=False)
-            for j, labels in self.labels.items():
-                codes = labels.get_indexer(pd.Index(X.iloc[:, j], dtype=object))
-                X.isetitem(j, np.where(codes < 0, np.nan, codes))
-        elif _is_ready(X):
+        if self.encoding:
+            return self.encoding.encode(X)
+        if _is_ready(X) and X.shape[1:] == (self.width,):
             return np.asarray(X)
-        matrix, names, text = feature_matrix(X)
-        if text := tuple(j for j in text if not np.isnan(matrix[:, j]).all()):
-            raise ConfigError(f"column {names[text[0]]!r} held numbers in training, but now holds categories")
-        return matrix
+        return Encoding(tuple(Column(f"x{j}") for j in range(self.width)), named=False).encode(X)
 
 # %% ../../nbs/api/runners/inputs.ipynb #13460020
 def _vector(values: Any, what: str, n_rows: int) -> Any:
@@ -111,11 +87,14 @@ class Reader:
                 n_classes = len(self.classes)
             if config.task is Task.BINARY and n_classes != 2:
                 raise ConfigError(f"a binary target needs 2 classes, but this has {n_classes}; is it multiclass?")
-        categorical = tuple(sorted({*config.categorical, *self.features.labels}))
-        names = config.feature_names or tuple(map(str, self.features.names or ()))
+        categorical, names = config.categorical, config.feature_names
+        if encoding := self.features.encoding:
+            categorical += encoding.categorical
+            if encoding.named and not names:
+                names = encoding.names
         if len(names) not in (0, self.features.width):
             raise ConfigError(f"feature_names has {len(names)} names, but X has {self.features.width} columns")
-        found = {"n_classes": n_classes, "categorical": categorical, "feature_names": names}
+        found = {"n_classes": n_classes, "categorical": tuple(sorted(set(categorical))), "feature_names": names}
         self.config = config.model_copy(update=found)
 
     def rows(self, X: Any, y: Any, weights: Any = None) -> Validation:

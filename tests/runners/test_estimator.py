@@ -131,7 +131,11 @@ def through_the_harness(estimator, data):
 
 @pytest.mark.parametrize(
     ("text", "numbers"),
-    [([0], [1, 2]), (["c"], ["a", "n"]), (make_column_selector(dtype_exclude="number"), make_column_selector(dtype_include=int))],
+    [
+        ([0], [1, 2]),
+        (["c"], ["a", "n"]),
+        (make_column_selector(dtype_exclude="number"), make_column_selector(dtype_include=int)),
+    ],
 )
 def test_a_pipeline_scores_as_on_the_users_frame(text, numbers):
     frame, y, weights = table()
@@ -175,7 +179,10 @@ def test_an_estimator_without_weights_is_fitted_without_them_with_a_warning():
     frame, y, weights = table()
     data = make_dataset(frame[["a"]], y, "regression", weights=weights)
     predicted, (note,) = through_the_harness(KNeighborsRegressor(), data)
-    assert predicted.tolist() == KNeighborsRegressor().fit(frame[["a"]][:150], y[:150]).predict(frame[["a"]][150:]).tolist()
+    assert (
+        predicted.tolist()
+        == KNeighborsRegressor().fit(frame[["a"]][:150], y[:150]).predict(frame[["a"]][150:]).tolist()
+    )
     assert note.level == "warning" and "mine takes no sample weights" in note
 
 

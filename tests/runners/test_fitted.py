@@ -79,7 +79,8 @@ def test_a_model_that_changes_its_earlier_trees_has_no_stages(library, native):
 
 
 @pytest.mark.parametrize(
-    ("task", "objective", "power"), [("poisson", "count:poisson", 1), ("tweedie", "reg:tweedie", 1.3), ("gamma", "reg:gamma", 2)]
+    ("task", "objective", "power"),
+    [("poisson", "count:poisson", 1), ("tweedie", "reg:tweedie", 1.3), ("gamma", "reg:gamma", 2)],
 )
 def test_an_exposure_is_xgboosts_own_offset(task, objective, power):
     import xgboost
@@ -111,14 +112,20 @@ def test_an_exposure_is_xgboosts_own_offset(task, objective, power):
 def test_a_native_log_link_is_undone(library, native):
     pytest.importorskip(library)
     data = make_dataset([[0], [1]] * 50, [100, 200] * 50, "regression")
-    np.testing.assert_allclose(fit(library, data, n_estimators=40, native={library: native}).predict(data), data.y, rtol=0.01)
+    np.testing.assert_allclose(
+        fit(library, data, n_estimators=40, native={library: native}).predict(data), data.y, rtol=0.01
+    )
 
 
-@pytest.mark.parametrize(("library", "native"), [("boosters", {"objective": "squared"}), ("catboost", {"objective": "RMSE"})])
+@pytest.mark.parametrize(
+    ("library", "native"), [("boosters", {"objective": "squared"}), ("catboost", {"objective": "RMSE"})]
+)
 def test_a_native_loss_without_a_link_gets_none(library, native):
     pytest.importorskip(library)
     data = make_dataset([[0], [1]] * 50, [1, 7] * 50, "poisson")
-    np.testing.assert_allclose(fit(library, data, n_estimators=40, native={library: native}).predict(data), data.y, rtol=0.01)
+    np.testing.assert_allclose(
+        fit(library, data, n_estimators=40, native={library: native}).predict(data), data.y, rtol=0.01
+    )
 
 
 @pytest.mark.parametrize("library", [name for name in LIBRARIES if name != "boosters"])
@@ -137,15 +144,24 @@ def test_a_constraint_by_name(library):
 @pytest.mark.parametrize("library", ["xgboost", "lightgbm", "sklearn"])
 def test_interactions_by_name(library):
     name = "interaction_cst" if library == "sklearn" else "interaction_constraints"
-    data = make_dataset(FRAME.iloc[:, :2], FRAME.iloc[:, 0] * FRAME["b"], "regression")
+    data = make_dataset(FRAME.iloc[:, :2], 4.0 * (FRAME.iloc[:, :2] > 0).all(axis=1), "regression")
     corners = make_dataset([[1, 1], [-1, -1], [1, -1], [-1, 1]], np.arange(4), "regression")
     additive = fit(library, data, native={library: {name: [["age [y]"], ["b"]]}})
-    assert abs(additive.predict(corners) @ [1, 1, -1, -1]) < 1e-5 < 1 < fit(library, data).predict(corners) @ [1, 1, -1, -1]
+    assert (
+        abs(additive.predict(corners) @ [1, 1, -1, -1])
+        < 1e-5
+        < 1
+        < fit(library, data).predict(corners) @ [1, 1, -1, -1]
+    )
 
 
 def test_the_native_model_knows_the_names():
     data = awkward("binary")
-    assert fit("xgboost", data).native.feature_names == fit("lightgbm", data).native.feature_name() == ["age__y_", "b", "c"]
+    assert (
+        fit("xgboost", data).native.feature_names
+        == fit("lightgbm", data).native.feature_name()
+        == ["age__y_", "b", "c"]
+    )
 
 
 class Swallows(Runner):
@@ -164,7 +180,9 @@ def test_only_a_declaration_or_a_named_keyword_proves_that_weights_are_used():
         fit(Swallows(), data)
     uses, declines = (type("Declared", (Swallows,), {"takes_weights": claim})() for claim in (True, False))
     assert (fit(uses, data).predict(data)[0], fit(declines, data).predict(data)[0]) == (3, 2)
-    (setup, _), (note,) = configure([Entrant(runner, training=TrainingConfig(early_stopping_rounds=3)) for runner in (uses, declines)], data, 0)
+    (setup, _), (note,) = configure(
+        [Entrant(runner, training=TrainingConfig(early_stopping_rounds=3)) for runner in (uses, declines)], data, 0
+    )
     assert note.level == "warning" and "fitted without the weights" in note
     assert setup.config.early_stopping_rounds is None and "early_stopping_rounds" in setup.translation.unhonoured
 

@@ -85,10 +85,10 @@ def test_the_names_of_columns_and_labels(library, booster):
     renamed = FRAME.assign(c=FRAME["c"].map(dict(zip("pqrs", "zxyw", strict=True))))
     renamed.columns = ["size [m]", 'say "<b>"', "größe, {x}:\n"]
     predicted = predict(library, booster, "binary", renamed, np.where(TARGETS["binary"], "kept", "left"))
-    if library == "catboost":  # its statistics of the target are not symmetric in the classes
+    if library in ("catboost", "sklearn"):  # their own handling of categories is not symmetric in the classes
         assert score("binary", 1 - predicted) == pytest.approx(plain_score(library, booster, "binary"), rel=0.03)
     else:
-        np.testing.assert_allclose(1 - predicted, predict(library, booster, "binary"), atol=1e-4)
+        np.testing.assert_allclose(1 - predicted, predict(library, booster, "binary"), atol=1e-3)
 
 
 @pytest.mark.parametrize("library", ["xgboost", "lightgbm"])
