@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from ..runners.conditioning import choose_conditioning, conditioned_config, conditioning_notes
 
 from ..config import BenchmarkConfig, BoosterType, Conditioning, ParamsMode, Task, TrainingConfig
 from ..data import Dataset
@@ -19,6 +18,7 @@ from .tuning import search_space, starting_config
 from ..notes import Note, warning
 from ..runners import Runner, Translation
 from ..runners.base import accepts
+from ..runners.conditioning import choose_conditioning, conditioned_config, conditioning_notes
 
 # %% ../../nbs/api/execution/configuring.ipynb #2dab3bc6
 @dataclass(frozen=True)
@@ -111,8 +111,9 @@ def _pooling(asked: Sequence[tuple[Runner, BenchmarkConfig]], data: Dataset) -> 
     limit, library = min(limits)
     notes = [
         warning(
-            f"the column {data.feature_names[j]!r} has {levels:,} levels, and {library} takes {limit}, so under matched "
-            f"parameters every library gets the {limit - 1} most frequent of each training split, and the rest as missing",
+            f"the column {data.feature_names[j]!r} has {levels:,} levels, and {library} takes {limit}, "
+            f"so under matched parameters every library gets the {limit - 1} most frequent of each training split, "
+            "and the rest as missing",
             "pooling",
         )
         for j in data.categorical

@@ -32,7 +32,7 @@ from ..runners.inputs import Recode
 # %% ../../nbs/api/execution/fitting.ipynb #12c6ef50
 @dataclass(frozen=True, eq=False)
 class FittedModel:
-    """The `model` that `runner` trained in `seconds`. `pooling` merges the rare categories that not everyone can take."""
+    """The `model` that `runner` trained in `seconds`. `pooling` merges rare categories."""
 
     runner: Runner
     config: BenchmarkConfig

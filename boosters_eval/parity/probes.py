@@ -99,7 +99,7 @@ class Probe:
             return self.config
         return self.config.replace(training=self.config.training.replace(native={runner.name: native}))
 
-    def _keywords(self) -> dict[str, Any]:
+    def _keywords(self) -> dict[Any, Any]:
         stops = self.config.training.early_stopping_rounds
         wanted = {"weights": self.rows().weights, "validation": self.rows(seed=1) if stops else None}
         return {name: value for name, value in wanted.items() if value is not None}

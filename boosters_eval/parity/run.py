@@ -82,7 +82,7 @@ def run_parity(
 ) -> ParityResult:
     """Fit `libraries` on `probes`, by default all of each, and compare their predictions.
 
-    `workarounds=False` keeps the translation but leaves out our workarounds for the libraries' defects. A library that is
+    `workarounds=False` keeps the translation but leaves out our workarounds for defects. A library that is
     not installed is skipped, or if it was named, an `UnavailableError`. `timeout` is in seconds, for each fit.
     """
     names = _names(probes, list(PROBES))

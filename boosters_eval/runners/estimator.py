@@ -106,7 +106,7 @@ def _targets(codes: Array, own: Any, labels: Any, config: BenchmarkConfig) -> It
 def _complete_means(table: Any) -> dict[Any, float]:
     if not isinstance(table, pd.DataFrame | np.ndarray):
         return {}
-    return dict(pd.DataFrame(table).select_dtypes("floating").mean(skipna=False).dropna().items())
+    return dict(pd.DataFrame(table).select_dtypes("number").mean(skipna=False).dropna().items())
 
 # %% ../../nbs/api/runners/estimator.ipynb #581a770b
 _NO_PROBABILITIES = (
