@@ -158,7 +158,7 @@ def constant_predictions(train: Dataset, test: Dataset) -> Array:
 # %% ../../nbs/api/execution/fitting.ipynb #5b312c3a
 def fit(runner: Runner, config: BenchmarkConfig, train: Dataset, validation: Dataset | None) -> tuple[Any, float]:
     """The runner's model, and the seconds that it took."""
-    fitted = fit_model(runner, config, train, validation)
+    fitted = fit_model(runner, config, replace(train, source=None), validation)
     return fitted.model, fitted.seconds
 
 

@@ -17,11 +17,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal
 
-from .script import Script
-
 from ..config import BenchmarkConfig, BoosterType, Task, TrainingConfig
 from ..data import Array
 from ..notes import Note
+from .script import Script
 
 # %% ../../nbs/api/runners/base.ipynb #6e1b039e
 @dataclass(frozen=True)

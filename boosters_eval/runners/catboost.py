@@ -12,7 +12,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from .script import Script, params_code
 
 from ..config import BenchmarkConfig, ParamsMode, Task
 from ..data import Array
@@ -20,6 +19,7 @@ from ..errors import unknown
 from .base import Validation, thread_count
 from .inputs import known_classes, widen
 from .library import Fitted, LibraryRunner, Params, column_labels, is_before, per_weight
+from .script import Script, params_code
 
 # %% ../../nbs/api/runners/catboost.ipynb #a8ba0912
 _MAX_DEPTH, _MAX_LEAVES, _MAX_BINS = 16, 65_536, 65_536

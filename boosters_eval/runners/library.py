@@ -16,13 +16,13 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
-from .script import Script
 
 from ..config import BenchmarkConfig, BoosterType, ParamsMode, Task, TrainingConfig
 from ..data import Array
 from ..errors import BoostersEvalWarning, ConfigError, UnavailableError, unknown
 from .base import Runner, Translation, Validation, changed_fields
 from .inputs import Encoder, Expand, Features, Reader, Recode, Standardise
+from .script import Script
 
 Params = dict[str, Any]
 

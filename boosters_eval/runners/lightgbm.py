@@ -9,13 +9,13 @@ __all__ = ['LightGBMRunner']
 from typing import Any, ClassVar
 
 import numpy as np
-from .script import Script, params_code
 
 from ..config import BenchmarkConfig, BoosterType, Task
 from ..data import Array
 from ..errors import ConfigError, unknown
 from .base import Validation, thread_count
 from .library import Fitted, LibraryRunner, Params, column_labels, is_before
+from .script import Script, params_code
 
 # %% ../../nbs/api/runners/lightgbm.ipynb #60dbc2bc
 _ALIASES = {

@@ -11,7 +11,6 @@ import pickle
 from typing import Any
 
 import numpy as np
-from .script import Script, params_code
 
 from ..config import BenchmarkConfig, ParamsMode, Task
 from ..data import Array
@@ -19,6 +18,7 @@ from ..errors import unknown
 from .base import Validation, limit_threads, thread_count
 from .inputs import known_classes, widen
 from .library import Fitted, LibraryRunner, Params, is_before
+from .script import Script, params_code
 
 # %% ../../nbs/api/runners/sklearn.ipynb #9f07cc6b
 _LOSSES = {Task.REGRESSION: "squared_error", Task.QUANTILE: "quantile", Task.POISSON: "poisson", Task.GAMMA: "gamma"}

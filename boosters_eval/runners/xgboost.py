@@ -13,13 +13,13 @@ from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
-from .script import Script, params_code
 
 from ..config import BenchmarkConfig, BoosterType, ParamsMode, Task
 from ..data import Array
 from ..errors import ConfigError, suggest
 from .base import Validation, thread_count
 from .library import Fitted, LibraryRunner, Params, Quotient, column_labels, is_before, per_weight
+from .script import Script, params_code
 
 # %% ../../nbs/api/runners/xgboost.ipynb #4e03336c
 _ARGUMENTS = ("num_boost_round", "early_stopping_rounds")  # of `xgboost.train`, not of the booster
