@@ -29,6 +29,8 @@ def _features(kind: str, rng: np.random.RandomState) -> tuple[Array, Array]:
     if kind == "missing":
         X[rng.rand(*X.shape) < 0.1] = np.nan
         signal += np.isnan(X[:, 0]) - np.isnan(X[:, 1]) * 1.5
+    elif kind == "mostly negative":
+        signal -= 1.5
     elif kind == "codes from 1":
         X[:, 1] += 1
     elif kind == "many categories":  # a tail of single rows, all alike, ahead of eight common categories
@@ -107,7 +109,9 @@ class Probe:
     def obstacle(self, runner: Runner) -> str | None:
         """Why `runner` cannot fit this probe at all, or None."""
         lacking = [name for name in self._keywords() if not accepts(runner, name)]
-        return runner.unsupported(self.config) or (f"{runner.name} takes no {lacking[0]}" if lacking else None)
+        if reason := runner.unsupported(self.config):
+            return reason
+        return f"{runner.name} takes no {lacking[0]}" if lacking else None
 
     def predictions(self, runner: Runner, workarounds: bool = True) -> Array:
         """What `runner` predicts for the training rows."""
@@ -137,6 +141,7 @@ _SLOPES_BY_L1 = {"boosters": {"linear_l2": 1.0, "linear_l1": 1e12}}
 
 _PROBES = [
     *(Probe(task, _config(task)) for task in ("regression", "binary", "multiclass", "poisson", "gamma")),
+    Probe("binary_rare", _config("binary"), "mostly negative"),
     Probe("tweedie", _config("tweedie", power=1.3)),
     Probe("exposure_poisson", _config("poisson"), exposure=True),
     Probe("exposure_tweedie", _config("tweedie", power=1.3), exposure=True),

@@ -128,8 +128,12 @@ class XGBoostRunner(LibraryRunner):
         """Why this version would fit another model, or None."""
         if is_before(version, 2, 1):
             return f"XGBoost {version} is too old to translate for; use 2.1 or later"
-        if config.task is Task.MULTICLASS and config.params is not ParamsMode.DEFAULTS and is_before(version, 3, 2):
+        if config.params is ParamsMode.DEFAULTS:
+            return None
+        if config.task is Task.MULTICLASS and is_before(version, 3, 2):
             return f"XGBoost {version} fits another multiclass model under matched parameters; use 3.2 or later"
+        if (config.task is Task.BINARY or config.task.has_log_link) and is_before(version, 3, 0):
+            return f"XGBoost {version} does not start a {config.task} model from the best constant; use 3.0 or later"
         return None
 
     def unstaged(self, config: BenchmarkConfig) -> str | None:
