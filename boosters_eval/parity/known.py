@@ -42,7 +42,7 @@ _ALWAYS = (
         "fits the others' model for squared error only",
         {"binary": 0.25, "weights_binary": 0.35, "poisson": 0.9, "early_stopping_poisson": 0.83}
         | {"multiclass": 0.4, "leafwise_multiclass": 0.53, "l2_multiclass_stumps": 0.14}
-        | {"tweedie": 0.72, "exposure_poisson": 0.48, "exposure_tweedie": 1.1},
+        | {"binary_rare": 0.27, "tweedie": 0.72, "exposure_poisson": 0.48, "exposure_tweedie": 1.1},
     ),
     Known("catboost", "counts NaN as the smallest value, where the others learn its side", {"missing": 1.3}),
     Known(

@@ -34,8 +34,9 @@ def _power_of_two(value: float) -> float:
 
 
 def _origin_and_scale(y: Array, config: BenchmarkConfig) -> tuple[float, float]:
-    if not (spread := float(y.std())):
+    if not (span := float(np.ptp(y))):
         return 0.0, 1.0
+    spread = float((y / span).std()) * span  # the squares of y itself could overflow or vanish
     origin = float(y.min()) if abs(y.mean()) > _FARTHEST * spread else 0.0
     if config.task is Task.QUANTILE and config.booster_type in (BoosterType.GBLINEAR, BoosterType.LINEAR_TREES):
         return origin, 1.0 if _within(spread, _SPREADS_FOR_QUANTILE_SLOPES) else spread
@@ -47,7 +48,7 @@ _HEAVY_TAIL = 30  # times the mean
 
 
 def _is_whole(values: Array) -> bool:
-    return bool(values.max() < 2**31 and np.allclose(values, np.round(values), rtol=1e-9, atol=0))
+    return bool(values.max() < 2**31 and np.allclose(values, np.round(values), rtol=1e-12, atol=0))
 
 
 def _count_scale(y: Array) -> float:
@@ -65,6 +66,7 @@ _TINY_FEATURE = 1e-25
 def _weight_scale(weights: Array | None) -> float:
     if weights is None:
         return 1.0
+    weights = weights[weights > 0]
     if weights.min() == weights.max():
         return float(weights[0])
     mean = float(weights.mean())
@@ -151,7 +153,7 @@ def conditioned_config(config: BenchmarkConfig) -> BenchmarkConfig:
     training, scale = config.training, config.conditioning.target_scale
     if config.task is not Task.REGRESSION or scale == 1:
         return config
-    converted = {"l1": training.l1 / scale, "min_gain": training.min_gain / scale**2}
+    converted = {"l1": training.l1 / scale, "min_gain": training.min_gain / scale / scale}
     return config.replace(**{name: value for name, value in converted.items() if value})
 
 # %% ../../nbs/api/runners/conditioning.ipynb #f34163b4

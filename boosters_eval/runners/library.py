@@ -73,9 +73,11 @@ def per_weight(penalty: float, divisor: Literal["total", "mean"] = "total") -> Q
 def _position(column: Any, config: BenchmarkConfig, parameter: str) -> Any:
     if not isinstance(column, str):
         return column
-    if column not in config.feature_names:
-        raise unknown(f"column in {parameter}:", column, config.feature_names)
-    return config.feature_names.index(column)
+    if column in config.feature_names:
+        return config.feature_names.index(column)
+    if column.isdecimal() and int(column) < len(config.feature_names):  # JSON has no other way to key by position
+        return int(column)
+    raise unknown(f"column of {parameter}", column, config.feature_names)
 
 
 def by_position(value: Any, config: BenchmarkConfig, parameter: str) -> Any:

@@ -107,6 +107,11 @@ def test_ordinary_data_is_left_alone(name):
     assert {setup.config.conditioning for setup in setups} == {Conditioning()} and notes == []
 
 
+def test_weights_that_only_leave_rows_out_are_left_alone():
+    data = make_dataset(FRAME, AMOUNT, "regression", weights=np.arange(900) % 10 == 0)
+    assert configure([Entrant(get_runner("xgboost"))], data, 0)[1] == []
+
+
 def test_conditioning_is_said():
     data = make_dataset(FRAME, AMOUNT + 1.7e9, "regression", weights=np.full(900, 1 / 900))
     (setup,), notes = configure([Entrant(get_runner("xgboost"))], data, 0)
