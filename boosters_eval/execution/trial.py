@@ -14,12 +14,11 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .curves import learning_curve
-
 from ..config import BenchmarkConfig
 from ..data import Array, Dataset, categories_in, renumber
 from ..designs import Design
 from ..errors import ConfigError, ExecutionError
+from .curves import learning_curve
 from .fitting import FittedModel, constant_predictions, fit_model
 from .folds import validation_folds
 from .memory import peak_memory, release_memory
@@ -169,7 +168,7 @@ def _search_table(trial: Trial, tuning: Tuning, final: FittedModel, test: Datase
                 "leads": attempt.leads,
                 "capped": attempt.capped,
                 "values": json.dumps(attempt.values),
-                "native": json.dumps(trial.runner.translate(plain.config).native) if chosen else "",
+                "native": json.dumps(trial.runner.translate(final.config).native) if chosen else "",
                 "message": attempt.message,
             }
         )
