@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from .options import TableOptions as TableOptions
 
 if TYPE_CHECKING:
+    from boosters_eval.tables.loading import load_arrays as load_arrays
     from boosters_eval.tables.loading import load_table as load_table
     from boosters_eval.tables.loading import read_table as read_table
 
@@ -19,6 +20,6 @@ _all_ = ["TableOptions", "load_table", "read_table"]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in ("load_table", "read_table"):
+    if name not in ("load_arrays", "load_table", "read_table"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module("boosters_eval.tables.loading"), name)

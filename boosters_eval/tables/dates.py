@@ -7,10 +7,12 @@ __all__ = ['DOTTED_MONTH', 'DATE', 'DATE_LIKE', 'CLOCK', 'dates', 'year_first', 
 
 # %% ../../nbs/api/tables/dates.ipynb #17731b4f
 import re
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 
 from ..data import Array
 from .cells import EXACT, Text, matches
@@ -28,7 +30,7 @@ _DAY = (
 )
 _TIME = r"(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?[^\w+-]?([ap]m)? ?(?:z|utc|gmt)?(?:([-+]\d\d):?(\d\d)?)?"
 DATE = rf"(?i)(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?({_DAY})(?:(?:t|,? +){_TIME})?"
-_DATE, _ISO, _PARTS = re.compile(DATE), re.compile(r"\d{4}-\d\d-\d\d"), re.compile(rf"\d+|{_NAME}")
+_DATE, _PARTS = re.compile(DATE), re.compile(rf"\d+|{_NAME}")
 
 
 def _day(text: str, day_first: bool) -> datetime:
@@ -41,41 +43,37 @@ def _day(text: str, day_first: bool) -> datetime:
         day, month, year = parts
     else:
         month, day, year = parts
-    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
-    return datetime(century + int(year), _MONTH.get(month) or int(month), int(day))
+    full_year = int(year) if len(year) == 4 else 1969 + (int(year) - 69) % 100
+    return datetime(full_year, _MONTH.get(month) or int(month), int(day))
 
 
 def _moment(text: str, day_first: bool) -> datetime | None:
+    if not (found := _DATE.fullmatch(text)):
+        return None
+    day, hour, minute, second, half, zone, zone_minutes = found.groups("")
+    offset = timedelta(hours=int(zone or 0), minutes=int(zone[:1] + (zone_minutes or "0")))
     try:
-        if (
-            _ISO.match(text)
-            and text[10:11] in "T "
-            and text[-1].isdigit()
-            and text[12:13] != ":"
-            and " " not in text[11:]
-        ):
-            moment = datetime.fromisoformat(text)
-            return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-        if not (found := _DATE.fullmatch(text)):
-            return None
-        day, hour, minute, second, half, zone, zone_minutes = found.groups("")
-        hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour or 0)
-        offset = timedelta(hours=int(zone or 0), minutes=int(zone[:1] + (zone_minutes or "0")))
-        moment = _day(day, day_first).replace(hour=hours, minute=int(minute or 0))
+        moment = _day(day, day_first).replace(hour=_hour(int(hour or 0), half), minute=int(minute or 0))
         return moment + timedelta(seconds=float(second.replace(",", ".") or 0)) - offset
     except (ValueError, OverflowError):
         return None
 
 
+def _hour(hour: int, half: str) -> int:
+    return hour % 12 + (12 if half.lower() == "pm" else 0) if half else hour
+
+# %% ../../nbs/api/tables/dates.ipynb #15e2c051
 def dates(cells: Text) -> dict[bool, Array]:
     """The dates in `cells`, NaT where there is none, with the day first (True) and with the month first (False)."""
     shaped = matches(cells, DATE)
-    readings: dict[bool, Array] = {}
-    for day_first in (True, False):
-        values = readings[day_first] = readings.get(True, np.full(len(cells), "NaT", "datetime64[us]")).copy()
-        todo = shaped if day_first else shaped & matches(cells, r"\D*\d\d?[-/.] ?\d\d?[-/.].*")
-        values[todo] = [_moment(cell, day_first) for cell in cells.filter(todo).to_pylist()]
-    return readings
+    for zone in (None, "UTC") if shaped.all() else ():
+        with suppress(pa.ArrowInvalid):  # pyarrow reads ISO dates, and no others.
+            return dict.fromkeys((True, False), np.array(cells.cast(pa.timestamp("us", zone))))
+    by_day = np.full(len(cells), "NaT", "datetime64[us]")
+    by_day[shaped] = [_moment(cell, True) for cell in cells.filter(shaped).to_pylist()]
+    by_month, either = by_day.copy(), shaped & matches(cells, r"\D*\d\d?[-/.] ?\d\d?[-/.].*")
+    by_month[either] = [_moment(cell, False) for cell in cells.filter(either).to_pylist()]
+    return {True: by_day, False: by_month}
 
 # %% ../../nbs/api/tables/dates.ipynb #32fd886d
 DATE_LIKE = (
@@ -117,8 +115,7 @@ def durations(cells: Text) -> Array:
     for cell in cells.to_pylist():
         days, _, clock = cell.lower().replace("days", "day").rpartition(" day ")
         hours, minutes, seconds = map(float, [*clock.strip("-apm ").split(":"), 0][:3])
-        if clock.endswith("m"):
-            hours = hours % 12 + 12 * clock.endswith("pm")
+        hours = _hour(int(hours), clock[-2:] if clock.endswith("m") else "")
         length = timedelta(days=int(days or 0), hours=hours, minutes=minutes, seconds=seconds)
         values.append(-length if clock.startswith("-") else length)
     return np.array(values, dtype="timedelta64[us]")

@@ -7,16 +7,28 @@ __all__ = ['lay_out']
 
 # %% ../../nbs/api/tables/layout.ipynb #15e50ec0
 import re
-from collections import Counter
+from collections.abc import Iterable
+from statistics import mode
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..data import Array
 from ..errors import ConfigError
-from .cells import EXACT, Grid, Table, check_shape, counted, listed, matches, quoted, tidy_names
+from ..notes import Note, warning
+from boosters_eval.tables.cells import (
+    EXACT,
+    Grid,
+    Table,
+    among,
+    check_shape,
+    counted,
+    matches,
+    tidy_names,
+    trimmed,
+)
 from .dates import CLOCK, DATE
+from .numbers import numerals
 from .options import TableOptions
 from .values import MISSING, NO_NUMBER
 
@@ -31,17 +43,18 @@ class _Head:
     """The first rows of a grid as a matrix of text, with each cell judged a value, a word or blank."""
 
     def __init__(self, grid: Grid, rows: Array, marks: tuple[str, ...]) -> None:
-        self.grid, self.rows = grid, rows[: max(30, min(300, 300_000 // grid.counts[rows[:300]].max()))]
-        counts = grid.counts[self.rows]
-        self.text = np.full((len(counts), counts.max()), "", dtype=object)
-        for i, row in enumerate(self.rows):
-            self.text[i, : counts[i]] = grid.row(row)
-        cells = pa.array(self.text.ravel(), pa.string())
-        blank = np.array(pc.is_in(cells, pa.array([*MISSING, *marks])), dtype=bool) | matches(cells, NO_NUMBER)
-        self.value = (matches(cells, _VALUE) & ~blank).reshape(self.text.shape)
-        self.word = ~self.value & ~blank.reshape(self.text.shape)
+        self.grid, self.rows = grid, rows[:300]
+        width = grid.counts[self.rows].max()
+        outer = [j for j in range(width) if j < 100 or j >= width - 100]
+        columns = [grid.columns[j].slice(0, self.rows[-1] + 1).take(self.rows) for j in outer]
+        cells = pa.concat_arrays([trimmed(column) for column in columns])
+        blank = among(cells, (*MISSING, *marks)) | matches(cells, NO_NUMBER)
+        value = matches(cells, _VALUE) & ~blank
+        self.text, self.value, self.word = (
+            np.asarray(flat).reshape(len(outer), -1).T for flat in (cells, value, ~value & ~blank)
+        )
         self.filled = self.text != ""
-        body = slice(len(counts) // 2, None)
+        body = slice(len(self.rows) // 2, None)
         self.typed = self.value[body].sum(axis=0) > self.word[body].sum(axis=0)
         self.used = self.filled[body].any(axis=0)
 
@@ -90,7 +103,7 @@ def _years_below(head: _Head, i: int) -> float:
     return sum(_YEAR.fullmatch(cell) is not None for cell in below) / max(len(below), 1)
 
 
-def _is_header(head: _Head, i: int, notes: list[str]) -> bool:
+def _is_header(head: _Head, i: int, notes: list[Note]) -> bool:
     if len(head.rows) == i + 1:
         return bool(head.word[i].any())
     numbers, recurs, labels = head.text[i, head.value[i] & head.typed], head.recurs(i), head.labels(i)
@@ -111,15 +124,13 @@ def _is_header(head: _Head, i: int, notes: list[str]) -> bool:
                 return new_words
         others = range(i + 1, len(head.rows) // 2)
         if head.word[i].any() and not recurs.any() and all(head.recurs(k).any() for k in others):
-            notes.append("Warning: the first row is unlike the others; if it holds names, give --header.")
+            notes.append(warning("the first row is unlike the others; if it holds names, give --header.", "layout"))
         if below >= 0.5:
             return False
     elif not recurs.any() or 2 * recurs.sum() >= head.filled[i].sum():
         return not recurs.any()
-    raise ConfigError(
-        f"{head.grid.source}, {head.grid.line(head.rows[i])}: {_shown(head.grid, head.rows[i])} may be names or data; "
-        "say which with --header or --no-header"
-    )
+    row = f"{head.grid.source}, {head.grid.line(head.rows[i])}: {head.grid.shown(head.rows[i])}"
+    raise ConfigError(f"{row} may be names or data; say which with --header or --no-header")
 
 
 def _is_units(head: _Head, i: int) -> bool:
@@ -130,153 +141,182 @@ def _is_units(head: _Head, i: int) -> bool:
     bracketed = all(cell[0] in "([" for cell in head.text[i, above_text])
     return bracketed or (labels > 2 and not (above_text & head.recurs(i)).any())
 
-
-def _shown(grid: Grid, row: int) -> str:
-    return quoted((grid.separator or " ").join(grid.row(row)).strip(grid.separator))
-
 # %% ../../nbs/api/tables/layout.ipynb #ed4e35fb
 _TOTAL = "(?:sub-?)?totals?|totale|totaal|sum|summe|somme|suma|gesamt|итого|合计|合計"
-_SUMMARY = rf"(?i)(?:grand totals?|{_TOTAL}|average|mean) ?:?"
+_SUMMARY = rf"(?i)(?:.+ )?(?:{_TOTAL}) ?:?|(?:sub-?)?total .+"
 
 
-def _subtotals(grid: Grid, rows: Array) -> Array:
+def _is_remark(head: _Head, row: int) -> bool:
+    cells = [cell for cell in head.grid.row(row) if cell]
+    short = head.grid.separator and head.grid.counts[row] == 1
+    wide = head.used.sum() > (1 if short else 2)
+    return bool(wide and len(cells) == 1 and not matches(pa.array(cells), f"{_VALUE}|{NO_NUMBER}")[0])
+
+
+def _cannot_be_data(head: _Head, row: int, ragged: bool) -> bool:
+    cells = head.grid.row(row)
+    short = head.grid.separator and len(cells) == 1 and not ragged
+    return bool(short or any(cell and typed for cell, typed in zip(cells, head.typed, strict=False)))
+
+
+def _sums_up(grid: Grid, rows: Array, row: int) -> bool:
+    """Whether the numbers in `row` are the sums or the means of `rows`."""
+    means = []
+    for j, cell in enumerate(grid.row(row)[:100]):
+        read = numerals(trimmed(grid.column(j, np.append(rows, row)))) if cell else None
+        if read and (read.fits["."][-1] or read.fits[","][-1]):
+            values = read.values(max(".,", key=lambda mark: read.fits[mark].sum())).astype(float)
+            total, n = np.nansum(values[:-1]), np.isfinite(values[:-1]).sum()
+            if np.count_nonzero(np.nan_to_num(values[:-1])) > 1 and np.isclose(values[-1], total, rtol=1e-4, atol=0):
+                return True
+            means.append(n >= 10 and np.isclose(values[-1], total / n, rtol=1e-3, atol=0))
+    return bool(means) and all(means)
+
+
+def _footer(head: _Head, rows: Array, ragged: bool) -> tuple[int, list[int]]:
+    """How many of `rows` are above the footer, and those at their end that may belong to it."""
+    grid, end, doubtful = head.grid, len(rows), list[int]()
+    gaps = np.flatnonzero(np.diff(rows) > 1)
+    for i in range(len(rows) - 1, max(0, len(rows) - 21), -1):
+        j, label = next((j, cell) for j, cell in enumerate(grid.row(rows[i])) if cell)
+        if _is_remark(head, rows[i]):
+            apart = len(gaps) and gaps[0] >= len(rows) - 21 and gaps[0] < i and " " in label
+            certain = apart or _cannot_be_data(head, rows[i], ragged)
+        elif re.fullmatch(rf"{_SUMMARY}|(?:average|mean) ?:?", label) and head.used.sum() > 1:
+            above = rows[:i][~grid.where(j, rows[:i], rf"{_SUMMARY}|(?:average|mean) ?:?")]
+            certain = _sums_up(grid, above, rows[i])
+        else:
+            break
+        if certain and not doubtful:
+            end = i
+        elif not among(trimmed(grid.column(j, rows[:i])), (label,)).any():
+            doubtful.insert(0, rows[i])
+        else:
+            break
+    return end, doubtful
+
+
+def _subtotals(head: _Head, rows: Array) -> Array:
     """Those of `rows` that have a label such as `Total` or `East Total` in one of their first three cells."""
-    label = rf"(?i)(?:.+ )?(?:{_TOTAL}) ?:?|(?:sub-?)?total .+"
-    found = np.array([matches(grid.column(j, rows), label) for j in range(3)])
-    return rows[found[~found.all(axis=1)].any(axis=0)]  # A column that says so in every row marks none.
-
-
-def _is_footer(grid: Grid, rows: Array, width: int) -> bool:
-    cells = {j: cell for j, cell in enumerate(grid.row(rows[-1])) if cell}
-    j, first = next(iter(cells.items()))
-    if len(cells) == 1 and width > 1:
-        short = grid.counts[rows[-1]] == 1 and grid.separator is not None
-        candidate = (short or width > 2) and not matches(pa.array([first]), _VALUE)[0]
-    else:
-        candidate = width > 1 and re.fullmatch(_SUMMARY, first) is not None
-    return bool(candidate and pc.index(grid.column(j, rows[:-1]), first).as_py() < 0)
+    found = [head.grid.where(j, rows, _SUMMARY) for j, typed in enumerate(head.typed[:3]) if not typed]
+    return rows[np.flatnonzero(sum(some for some in found if not some.all()))]  # All rows alike mark none.
 
 # %% ../../nbs/api/tables/layout.ipynb #357b27c4
+def _matching(grid: Grid, rows: Array, patterns: Iterable[str]) -> Array:
+    """Those of `rows` whose cells match one pattern each."""
+    for j, pattern in enumerate(patterns):
+        if not len(rows := rows[grid.where(j, rows, pattern)]):
+            break
+    return rows
+
+
+def _body(grid: Grid, ends: Array, options: TableOptions, notes: list[Note]) -> tuple[int | None, Array]:
+    """The row of names, if any, and the rows of data."""
+
+    def shown(some: Array) -> str:
+        lines = ", ".join(f"{grid.line(row)} {grid.shown(row)}" for row in some[:3])
+        return f"{lines} and {len(some) - 3:,} more" if len(some) > 3 else lines
+
+    def without(rows: Array, some: Array, why: str) -> Array:
+        if len(some):
+            notes.append(Note(f"Skipped {why}: {shown(some)}.", subject="layout"))
+        return rows[~np.isin(rows, some)]
+
+    rows = np.flatnonzero(ends)
+    rows = without(rows, _matching(grid, rows[:100], ["(?::?[-=]{3}[-=+: ]*)?"] * len(grid.columns)), "as a rule")
+    if not len(rows):
+        raise ConfigError(f"{grid.source} is empty")
+    head = _Head(grid, rows, options.missing or ())
+    top = _top(head, options.header) if options.skip_rows is None else 0
+    named = _is_header(head, top, notes) if options.header is None else options.header
+    header, first, doubtful = (rows[top] if named else None), top, list[int]()
+    while not named and first and rows[first] - rows[first - 1] == 1 and _is_remark(head, rows[first - 1]):
+        if _cannot_be_data(head, rows[first - 1], options.ragged):
+            break
+        first -= 1
+        doubtful.append(rows[first])
+    rows = without(rows, rows[:first], "above the table (--skip-rows overrides)")
+    if header is None:
+        text = "No header: the columns are called column_0, column_1 and so on (--header overrides)."
+        notes.append(Note(text, subject="layout"))
+    else:
+        notes.append(Note(f"The names are in {grid.line(header)} (--no-header overrides).", subject="layout"))
+        rows = without(rows[1:], rows[1:2] if _is_units(head, top + 1) else rows[:0], "as units or a second header")
+        rows = without(rows, _matching(grid, rows, map(re.escape, grid.row(header))), "as the header again")
+    lone = rows[ends[rows] == 1]
+    comments = lone[grid.where(0, lone, "# .*")] if head.used.sum() > 2 else lone[:0]
+    certain = np.array([_cannot_be_data(head, row, False) for row in comments], dtype=bool)
+    rows = without(rows, comments[certain], "as a comment")
+    end, last = _footer(head, rows, options.ragged)
+    if not len(rows := without(rows, rows[end:], "below the table")):
+        raise ConfigError(f"{grid.source} has a header but no rows")
+    if len(kept := np.unique([*doubtful, *last, *comments[~certain], *_subtotals(head, rows)]).astype(int)):
+        text = f"rows that look like totals or remarks are read as data; remove them if they are: {shown(kept)}."
+        notes.append(warning(text, "rows"))
+    if blank := int((ends[rows[0] : rows[-1]] == 0).sum()):
+        notes.append(Note(f"Skipped {counted(blank, 'blank row')}.", subject="rows"))
+    return header, rows
+
+# %% ../../nbs/api/tables/layout.ipynb #787cd241
+def _extents(grid: Grid) -> Array:
+    """For each row, the number of cells up to its last that is not empty."""
+    ends, rows = np.zeros_like(grid.counts), np.arange(len(grid.counts))
+    for j in reversed(range(len(grid.columns))):
+        empty = among(trimmed(grid.column(j, rows)), ("",))
+        ends[rows[~empty]] = j + 1
+        if not len(rows := rows[empty]):
+            break
+    return ends
+
+
 def _check_lengths(grid: Grid, rows: Array, ends: Array, header: int | None, ragged: bool) -> None:
     counts = grid.counts[rows]
-    usual = Counter(counts[:1000].tolist()).most_common(1)[0][0]
+    usual = mode(counts[:1000].tolist())
     room = usual if header is None else grid.counts[header]
     odd = ends[rows] > (counts.max() if ragged and header is None else room)
     if header is not None and not ragged and usual < ends[header]:
         odd |= counts < ends[header]
     elif not ragged and not odd.any():
-        odd = counts != usual
-        room = usual
+        odd, room = counts != usual, usual
     if odd.any():
         row = rows[odd.argmax()]
         remedy = "put quotes around a value that holds the separator"
         if ends[row] <= room:
             remedy = "correct it, give --ragged if only empty cells at the end differ"
         raise ConfigError(
-            f"{grid.source}, {grid.line(row)}: {_shown(grid, row)} has {counted(grid.counts[row], 'cell')} where "
+            f"{grid.source}, {grid.line(row)}: {grid.shown(row)} has {counted(grid.counts[row], 'cell')} where "
             f"{room} are expected; {remedy}, or set --separator or --skip-rows"
         )
 
-
-def _extents(grid: Grid) -> Array:
-    """For each row, the number of cells up to its last that is not empty."""
-    ends = grid.counts.copy()
-    empty = np.array(pc.equal(grid.cells, ""), dtype=bool)
-    rows = np.flatnonzero(ends)
-    while len(rows := rows[empty[grid.starts[rows] + ends[rows] - 1]]):
-        ends[rows] -= 1
-        rows = rows[ends[rows] > 0]
-    return ends
-
-
-def _where(grid: Grid, rows: Array, test: str) -> Array:
-    """Those of `rows` whose cells all match `test`."""
-    for j in range(grid.counts[rows].max(initial=0)):
-        if not len(rows := rows[matches(grid.column(j, rows), test)]):
-            break
-    return rows
-
-
-def _copies(grid: Grid, rows: Array, header: int) -> Array:
-    for j, name in enumerate(grid.row(header)):
-        if not len(rows := rows[np.array(pc.equal(grid.column(j, rows), name), dtype=bool)]):
-            break
-    return rows
-
-# %% ../../nbs/api/tables/layout.ipynb #787cd241
-def _body(grid: Grid, ends: Array, options: TableOptions, notes: list[str]) -> tuple[int | None, Array]:
-    """The row of names, if any, and the rows of data."""
-
-    def name(rows: Array, what: str) -> None:
-        if len(rows):
-            lines = listed((f"{grid.line(row)} {_shown(grid, row)}" for row in rows[:3]), str)
-            notes.append(f"{what}: {lines}{f' and {len(rows) - 3:,} more' if len(rows) > 3 else ''}.")
-
-    def skip(rows: Array, why: str) -> None:
-        name(rows, f"Skipped {why}")
-
-    rows = np.flatnonzero(ends)
-    rulers = _where(grid, rows[:100], r"(?::?[-=]{3}[-=+: ]*)?") if len(rows) > 1 else rows[:0]
-    if not len(rows := np.setdiff1d(rows, rulers, assume_unique=True)):
-        raise ConfigError(f"{grid.source} is empty")
-    head = _Head(grid, rows, options.missing or ())
-    top = _top(head, options.header) if options.skip_rows is None else 0
-    skip(rows[:top], "above the table (--skip-rows overrides)")
-    skip(rulers, "as a rule")
-    named = _is_header(head, top, notes) if options.header is None else options.header
-    header, first = (rows[top] if named else None), top + named
-    if named and _is_units(head, first):
-        skip(rows[first : first + 1], "as units or a second header")
-        first += 1
-    notes.append(
-        f"The names are in {grid.line(rows[top])} (--no-header overrides)."
-        if named
-        else "No header: the columns are called column_0, column_1 and so on (--header overrides)."
-    )
-    width, rows = int(head.used.sum()), rows[first:]
-    if header is not None:
-        skip(copies := _copies(grid, rows, header), "as the header again")
-        rows = np.setdiff1d(rows, copies, assume_unique=True)
-    if width > 2 and len(lone := rows[ends[rows] == 1]):
-        skip(comments := lone[matches(grid.column(0, lone), "# .*")], "as a comment")
-        rows = np.setdiff1d(rows, comments, assume_unique=True)
-    last = len(rows)
-    while last > max(1, len(rows) - 20) and _is_footer(grid, rows[:last], width):
-        last -= 1
-    skip(rows[last:], "below the table")
-    if not len(rows := rows[:last]):
-        raise ConfigError(f"{grid.source} has a header but no rows")
-    name(_subtotals(grid, rows), "Warning: rows that look like totals are read as data; remove them if they are")
-    if blank := int((ends[rows[0] : rows[-1]] == 0).sum()):
-        notes.append(f"Skipped {counted(blank, 'blank row')}.")
-    return header, rows
-
-
-def lay_out(grid: Grid, options: TableOptions, notes: list[str]) -> Table:
-    """The table in `grid`. What is left out is added to `notes`."""
+# %% ../../nbs/api/tables/layout.ipynb #a0bc7741
+def lay_out(grid: Grid, options: TableOptions, notes: list[Note], quotes: bool = False) -> Table:
+    """The table in `grid`, whose last line starts with a quote if `quotes`. What is left out is added to `notes`."""
     ends = _extents(grid)
     header, rows = _body(grid, ends, options, notes)
     written = [] if header is None else grid.row(header)
     width = int(max(ends[rows].max(), 0 if header is None else ends[header]))
     check_shape(len(rows), width, grid.source)
 
-    def numbered() -> bool:
-        first = grid.column(0, rows)
-        return bool(matches(first, r"\d+").all()) and len(first.unique()) == len(first)
+    def labels(pattern: str) -> bool:
+        return bool(grid.where(0, rows, pattern).all()) and len(grid.column(0, rows).unique()) == len(rows)
 
-    short_header = header is not None and (grid.counts[rows] == len(written) + 1).all() and width > len(written)
-    if short_header and grid.separator in (" ", "\t", ";") and numbered():
+    row_names = header is not None and width > len(written) and (grid.counts[rows] == len(written) + 1).all()
+    if grid.separator == ",":
+        row_names = row_names and quotes and (labels(r"\d+") or (labels(".+") and "." in "".join(grid.row(rows[0]))))
+    else:
+        row_names = row_names and grid.separator and labels(".+" if quotes or grid.separator == "\t" else r"\d+")
+    if row_names:
         written.insert(0, "")
     elif grid.separator == " " and written[:1] == ["#"] and (grid.counts[rows] == len(written) - 1).all():
         written, width = written[1:], width - 1
     elif grid.separator:
         _check_lengths(grid, rows, ends, header, options.ragged)
     written += [""] * (width - len(written))
-    kept = [j for j in range(width) if written[j] or not matches(grid.column(j, rows), "").all()]
-    if len(kept) < width:
-        notes.append(f"Dropped {counted(width - len(kept), 'column')} with neither a name nor values.")
-    if any(written) and not written[0] and kept[0] == 0 and numbered():
-        notes.append("Dropped the first column, which holds row numbers and has no name.")
+    kept = [j for j in range(width) if written[j] or not grid.where(j, rows, "").all()]
+    if empty := width - len(kept):
+        notes.append(Note(f"Dropped {counted(empty, 'column')} with neither a name nor values.", subject="column"))
+    if row_names or (any(written) and not written[0] and kept[0] == 0 and labels(r"\d+")):
+        notes.append(Note("Dropped the first column, which labels the rows and has no name.", subject="column"))
         del kept[0]
     return Table(
         source=grid.source,

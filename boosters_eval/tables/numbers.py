@@ -8,15 +8,16 @@ __all__ = ['Numerals', 'numerals', 'plain_numbers']
 # %% ../../nbs/api/tables/numbers.ipynb #fc4d7c8f
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data import Array
-from .cells import EXACT, Text, matches
+from .cells import EXACT, Text, among, matches
 
 # %% ../../nbs/api/tables/numbers.ipynb #12193345
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
@@ -79,7 +80,7 @@ def _undress(cells: Text) -> tuple[Text, str]:
     if usable.any():
         money = usable & matches(units, _CURRENCY)
         unit = Counter(units.filter(money if money.any() else usable).to_pylist()).most_common(1)[0][0]
-        usable &= np.array(pc.is_in(units, pa.array([unit, "" if money.any() else unit])), dtype=bool)
+        usable &= among(units, (unit, "") if money.any() else (unit,))
     digits = pc.binary_join_element_wise(pc.if_else(matches(signs, r"-|\(\)"), "-", ""), digits, "")
     return pc.if_else(usable, digits, ""), unit
 
@@ -95,13 +96,17 @@ def numerals(cells: Text) -> Numerals:
     return Numerals(digits, {mark: matches(digits, _grammar(mark)) for mark in ".,"}, stored, unit)
 
 # %% ../../nbs/api/tables/numbers.ipynb #beb96dfa
-def plain_numbers(cells: Text) -> pd.Series | None:
-    """The numbers in `cells`, missing where one is empty, if all are written plainly and beyond doubt."""
-    if not matches(cells, r"(?:-?(?:0|[1-9]\d{0,17})(?:\.\d+)?(?:[eE][-+]?\d{1,3})?)?").all():
-        return None
-    filled = pc.if_else(pc.equal(cells, ""), None, cells)
-    if matches(cells, r"-?\d*").all():
-        return pd.Series(filled.cast(pa.int64()).to_numpy(zero_copy_only=False, writable=True))
-    if matches(cells[:1000], r"-?(?:0\.\d+|\d+\.(?:\d\d?|\d{4,}))(?:[eE].*)?").any():
-        return pd.Series(filled.cast(pa.float64()).to_numpy(zero_copy_only=False) + 0.0)
+_WHOLE = re.compile(r"-?\d+")
+_FRACTION = re.compile(r"-?(?:0\.\d+|\d+\.(?:\d\d?|(?!19|20)\d{4}|\d{5,}))(?:[eE].*)?")
+
+
+def plain_numbers(cells: Text) -> Array | None:
+    """The numbers in `cells`, NaN where one is null, if all are written plainly and beyond doubt."""
+    with suppress(pa.ArrowInvalid):
+        if any(_FRACTION.fullmatch(cell.as_py() or "") for cell in islice(cells, 20)):
+            values = np.asarray(cells.cast(pa.float64()))
+            return values if np.count_nonzero(np.isnan(values)) == cells.null_count else None
+        if cells.null_count < len(cells) and all(_WHOLE.fullmatch(cell.as_py() or "0") for cell in islice(cells, 5)):
+            padded = pc.and_(pc.starts_with(cells, "0"), pc.not_equal(cells, "0"))
+            return None if pc.any(padded).as_py() else np.array(cells.cast(pa.int64()))
     return None

@@ -11,202 +11,117 @@ import io
 import os
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ..errors import ConfigError
-from ..files import StrPath
-from boosters_eval.tables.cells import (
-    Table,
-    Text,
-    cell_text,
-    check_limit,
-    check_shape,
-    listed,
-    quoted,
-    tidy_names,
-    trimmed,
-)
+from ..notes import Note, warning
+from .cells import LIMITS, Table, Text, check_limit, check_shape, listed, quoted, trimmed
 from .delimited import text_grid
+from .formats import ARFF, arff_table, is_libsvm, libsvm_table
+from .frames import as_text, frame_table, parquet_table
 from .layout import lay_out
 from .options import TableOptions
 from .workbook import sheet_grid
 from ..text import printable
 
 # %% ../../nbs/api/tables/sources.ipynb #96436edb
-def _as_text(column: Text | pd.Series) -> Text:
-    if isinstance(column, pa.Array):
-        return column
-    values = column.to_numpy() if column.dtype == np.float32 else column.astype(object)
-    return trimmed(pa.array([cell_text(value) for value in values], pa.large_string()))
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_ENCODINGS = [*_UNICODE, "cp1252", "cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949"]
 
 
-def _plain(column: pd.Series, name: str) -> Text | pd.Series:
-    """`column` as numbers, truth values, dates or durations, or else as text."""
-    column = column.reset_index(drop=True)
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        column = column.astype(object)
-    if isinstance(column.dtype, pd.SparseDtype):
-        column = pd.Series(np.asarray(column))
-    if isinstance(column.dtype, pd.ArrowDtype):
-        column = pa.array(column).to_pandas()
-    if column.dtype == np.float16:
-        return column.astype(np.float32)
-    if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
-        column = column.infer_objects()
-    if isinstance(column.dtype, pd.DatetimeTZDtype):
-        return column.dt.tz_convert(None)
-    if column.dtype.kind in "fiubmM":
-        return column
-    if isinstance(column.dtype, pd.PeriodDtype):
-        return column.dt.to_timestamp()
-    if isinstance(column.dtype, pd.StringDtype) and column.dtype.storage != "python":
-        return trimmed(
-            pa.chunked_array(pa.array(column)).combine_chunks() if len(column) else pa.array([], pa.string())
-        )
-    if column.dtype.kind == "c" or any(isinstance(value, list | dict | set | np.ndarray) for value in column):
-        raise ConfigError(f"column {quoted(name)} holds more than one value in a cell; leave it out with --drop")
-    return _as_text(column)
-
-
-def _frame_table(frame: pd.DataFrame, options: TableOptions) -> Table:
-    notes = []
-    asked = (options.target, options.weight, options.group, options.time, *options.categorical, *options.numeric)
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    if unused := [name for name in levels if name not in asked]:
-        notes.append(f"The index is not used: {listed(unused)}.")
-    check_shape(*frame.shape, "the frame")
-    columns: list[tuple[object, pd.Series]]
-    columns = [(name, frame.index.get_level_values(str(name)).to_series()) for name in levels if name in asked]
-    columns += frame.items()
-    names = tidy_names([" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n, _ in columns], notes)
-    return Table(
-        source="the frame",
-        names=names,
-        n_rows=len(frame),
-        column=lambda j: _plain(columns[j][1], names[j]),
-        place=lambda i: f"the frame, index {printable(frame.index[i])}",
-        notes=notes,
-        categorical=frozenset(n for n, (_, c) in zip(names, columns, strict=True) if c.dtype == "category"),
-    )
-
-# %% ../../nbs/api/tables/sources.ipynb #f76abde3
-def _parquet_table(file: Any, source: str) -> Table:
-    with _reading(source):
-        parquet = pq.ParquetFile(file, pre_buffer=False)
-        schema, about = parquet.schema_arrow, parquet.metadata
-        from_pandas = schema.pandas_metadata or {}
-    check_shape(about.num_rows, len(schema), source)
-    size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
-    check_limit("bytes of unpacked parquet", size, source)
-    stored, notes = schema.names, ["Read as parquet."]
-    kept = [j for j, name in enumerate(stored) if not name.startswith("__index_level_")]
-    if len(kept) < len(stored):
-        notes.append("Dropped the pandas index, which has no name.")
-    kept.sort(key=lambda j: stored[j] not in from_pandas.get("index_columns", []))
-    names = tidy_names([stored[j] for j in kept], notes)
-
-    def column(j: int) -> Text | pd.Series:
-        with _reading(source):
-            values = parquet.reader.read_column(kept[j])
-            if pa.types.is_dictionary(values.type):
-                values = values.cast(values.type.value_type)
-            if pa.types.is_string(values.type) or pa.types.is_large_string(values.type):
-                return trimmed(values).combine_chunks()
-            whole = pa.types.is_integer(values.type) and values.null_count
-            return _plain(values.to_pandas(use_threads=False, integer_object_nulls=whole), names[j])
-
-    coded = {field.name for field in schema if pa.types.is_dictionary(field.type)}
-    coded |= {c.get("field_name") for c in from_pandas.get("columns", []) if c.get("pandas_type") == "categorical"}
-    declared = frozenset(name for name, j in zip(names, kept, strict=True) if stored[j] in coded)
-    return Table(source, names, about.num_rows, column, lambda i: f"{source}, row {i + 1}", notes, None, declared)
-
-
-@contextmanager
-def _reading(source: str) -> Iterator[None]:
+def _text(data: bytes, source: str, encoding: str | None, notes: list[Note]) -> str:
+    how = "as asked" if encoding else "assumed; --encoding overrides"
+    encoding = encoding or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    if encoding is None:
+        raise ConfigError(f"{source} is not text, parquet or xlsx; save it as one of these, or set --encoding")
     try:
-        yield
-    except (ConfigError, MemoryError):
-        raise
-    except (OSError, EOFError, ValueError, zlib.error, pa.ArrowException) as error:
-        reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({quoted(error)})"
-        raise ConfigError(f"cannot read {source}: {reason}") from error
+        text = io.TextIOWrapper(io.BytesIO(data), encoding).read().replace("\ufeff", "")
+    except UnicodeError as error:
+        raise ConfigError(f"{source} is not {encoding} text ({error}); correct it, or set --encoding") from None
+    notes.append(Note(f"Read as {encoding.lower()} text ({how}).", subject="file"))
+    return text if text.endswith("\n") else f"{text}\n"
 
-# %% ../../nbs/api/tables/sources.ipynb #e8eb6cd8
+# %% ../../nbs/api/tables/sources.ipynb #e9537672
 _FOREIGN = {b"\xd0\xcf\x11\xe0": "an xls or password-protected workbook", b"%PDF-": "a PDF", b"ARROW1": "an Arrow file"}
 _FOREIGN |= {b"BZh91AY": "a bzip2 file", b"\xfd7zXZ": "an xz file", b"\x28\xb5\x2f\xfd": "a zstd file"}
+_PARQUET = re.compile(rb"PAR1[\x00-\x08\x0e-\x1f]")  # Not a column called PAR1.
 
 
-def _contents(file: io.BufferedReader, source: str) -> bytes:
-    check_limit("bytes of text", os.fstat(file.fileno()).st_size, source, "save it as parquet")
-    data = io.BytesIO()
-    while chunk := file.read(2**20):  # A pipe has no size to ask for.
-        data.write(chunk)
-        check_limit("bytes of text", data.tell(), source, "save it as parquet")
-    if not data.getvalue().startswith(b"\x1f\x8b"):
-        return data.getvalue()
-    data.seek(0)
-    with gzip.open(data) as unpacked:
+def _contents(file: IO[bytes], source: str) -> bytes:
+    check_limit("bytes of text", size := os.fstat(file.fileno()).st_size, source, "save it as parquet")
+    data = file.read(size or LIMITS["bytes of text"] + 1)
+    check_limit("bytes of text", len(data), source, "save it as parquet")
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    with gzip.open(io.BytesIO(data)) as unpacked:
         while unpacked.read(2**20):
             check_limit("bytes of text", unpacked.tell(), f"{source}, unpacked,", "save it as parquet")
-    return gzip.decompress(data.getvalue())
+    return gzip.decompress(data)
 
 
-def _noting_unused(table: Table, options: TableOptions, fields: Sequence[str]) -> Table:
-    if unused := [
-        f"--{name.replace('_', '-')}" for name in fields if getattr(options, name) != getattr(TableOptions(), name)
-    ]:
-        table.notes.append(f"Warning: {', '.join(unused)} cannot apply to this kind of data, and had no effect.")
+def _file_table(file: io.BufferedReader, source: str, options: TableOptions) -> tuple[Table, set[str]]:
+    """The table, and the options of `_LAYOUT` that its format has a use for."""
+    if file.seekable() and _PARQUET.match(file.peek(5)):
+        return parquet_table(file, source), set()
+    data, notes = _contents(file, source), list[Note]()
+    if foreign := next((kind for magic, kind in _FOREIGN.items() if data.startswith(magic)), None):
+        raise ConfigError(f"{source} is {foreign}; save it as CSV (which may be gzipped), parquet or xlsx")
+    if _PARQUET.match(data):
+        return parquet_table(pa.BufferReader(data), source), set()
+    if data.startswith(b"PK\x03\x04"):
+        return lay_out(sheet_grid(data, source, options, notes), options, notes), {"sheet", "header", "skip_rows"}
+    text = _text(data, source, options.encoding, notes)
+    del data
+    if re.match(r'\s*+(?:\[\s*[\[{]|\{\s*"|<[?!]|<html|<table)', text):
+        raise ConfigError(f"{source} holds JSON, XML or HTML; save it as CSV, parquet or xlsx")
+    if options.skip_rows is None and options.separator is None and (ARFF.match(text) or is_libsvm(text)):
+        return (arff_table if ARFF.match(text) else libsvm_table)(text, source), {"encoding"}
+    quotes = text.startswith('"') and '\n"' in text[:100_000]
+    return lay_out(text_grid(text, source, options, notes), options, notes, quotes), set(_LAYOUT) - {"sheet"}
+
+# %% ../../nbs/api/tables/sources.ipynb #0756f780
+_LAYOUT = ("separator", "encoding", "ragged", "sheet", "header", "skip_rows")
+
+
+def _checked(table: Table, used: set[str], options: TableOptions) -> Table:
+    unused = [name for name in _LAYOUT if name not in used and getattr(options, name) != getattr(TableOptions(), name)]
+    if flags := ", ".join(f"--{name.replace('_', '-')}" for name in unused):
+        table.notes.append(warning(f"{flags} cannot apply to this kind of data, and had no effect.", "file"))
     if not table.n_rows or not table.names:
         raise ConfigError(f"{table.source} is empty")
     return table
 
 
 @contextmanager
-def open_table(source: StrPath | pd.DataFrame, options: TableOptions, like: Table | None = None) -> Iterator[Table]:
-    """The table in a file or a frame, whose columns can be fetched while the block lasts.
+def open_table(source: Any, options: TableOptions, headless: bool = False) -> Iterator[Table]:
+    """The table in a pandas frame or a file, whose columns can be fetched while the block lasts.
 
-    It has no header if the table that it is `like` has none.
+    A `headless` file has no header, whatever the options say.
     """
-    of_text = ("separator", "encoding", "ragged")
-    of_grids = (*of_text, "sheet", "header", "skip_rows")
     if isinstance(source, pd.DataFrame):
-        yield _noting_unused(_frame_table(source, options), options, of_grids)
+        yield _checked(frame_table(source, []), set(), options)
         return
     if not isinstance(source, str | os.PathLike):
-        raise ConfigError(f"the data must be a path or a pandas DataFrame, not {type(source).__name__}")
-    name, notes = printable(os.fspath(source)), list[str]()
-    with _reading(name):
-        file = Path(os.path.expanduser(source)).open("rb")  # noqa: SIM115
+        raise ConfigError(f"the data must be a path or a pandas, polars or Arrow table, not {type(source).__name__}")
+    name = printable(os.fspath(source))
+    if "\0" in os.fspath(source):
+        raise ConfigError(f"cannot read {name}: that is not a path")
     try:
-        with _reading(name):
-            data = b"" if (direct := file.seekable() and _is_parquet(file.peek(5))) else _contents(file, name)
-        if foreign := next((kind for magic, kind in _FOREIGN.items() if data.startswith(magic)), None):
-            raise ConfigError(f"{name} is {foreign}; save it as CSV (which may be gzipped), parquet or xlsx")
-        if direct or _is_parquet(data):
-            table = _noting_unused(_parquet_table(file if direct else pa.BufferReader(data), name), options, of_grids)
-        else:
-            make, unused = (sheet_grid, of_text) if data.startswith(b"PK\x03\x04") else (text_grid, ("sheet",))
-            grid = make(data, name, options, notes)
-            del data
-            if like and not like.header:
-                options = options.replace(header=False)
-            table = _noting_unused(lay_out(grid, options, notes), options, unused)
-        yield table
-    finally:
-        file.close()
-
-
-def _is_parquet(start: bytes) -> bool:
-    return start.startswith(b"PAR1") and start[4:5] < b" " and start[4:5] != b"\t"  # Not a column called PAR1.
+        with open(os.path.expanduser(source), "rb") as file:
+            yield _checked(*_file_table(file, name, options.replace(header=False) if headless else options), options)
+    except MemoryError:
+        raise
+    except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
+        reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({quoted(error)})"
+        raise ConfigError(f"cannot read {name}: {reason}") from error
 
 # %% ../../nbs/api/tables/sources.ipynb #ff16f36e
 def append_rows(table: Table, test: Table, unneeded: set[str]) -> Table:
@@ -214,20 +129,20 @@ def append_rows(table: Table, test: Table, unneeded: set[str]) -> Table:
     position = {name.casefold(): j for j, name in enumerate(test.names)}
     exact = {name: j for j, name in enumerate(test.names)}
     found = [exact.get(name, position.get(name.casefold())) for name in table.names]
-    if absent := [name for name, k in zip(table.names, found, strict=True) if k is None and name not in unneeded]:
+    absent = [name for name, k in zip(table.names, found, strict=True) if k is None and name not in unneeded]
+    if absent and test.absent is None:
         raise ConfigError(f"--test-file: {test.source} lacks {listed(absent)}; its columns are {listed(test.names)}")
     check_shape(table.n_rows + test.n_rows, len(table.names), f"{table.source} with {test.source}")
-    notes = [re.sub("^(Warning: )?", r"\1Test file: ", note) for note in test.notes if note not in table.notes]
-    if extra := sorted(set(range(len(test.names))) - set(found)):
-        notes.append(f"Dropped, as only the test file has them: {listed(test.names[k] for k in extra)}.")
+    notes = [Note(f"Test file: {n.text}", n.level, n.subject) for n in test.notes if n not in table.notes]
+    if extra := [test.names[k] for k in sorted(set(range(len(test.names))) - set(found))]:
+        notes.append(Note(f"Dropped, as only the test file has them: {listed(extra)}.", subject="column"))
 
     def column(j: int) -> Text | pd.Series:
-        if (k := found[j]) is None:
-            return table.column(j)
-        parts = [table.column(j), test.column(k)]
-        if all(isinstance(part, pd.Series) for part in parts) and parts[0].dtype == parts[1].dtype:
-            return pd.concat(parts, ignore_index=True)
-        return pa.concat_arrays([_as_text(part) for part in parts])
+        first, k = table.column(j), found[j]
+        second = pd.Series(np.full(test.n_rows, test.absent, float)) if k is None else test.column(k)
+        if isinstance(first, pd.Series) and isinstance(second, pd.Series) and first.dtype == second.dtype:
+            return pd.concat([first, second], ignore_index=True)
+        return pa.concat_arrays([trimmed(as_text(first)), trimmed(as_text(second))])
 
     def place(i: int) -> str:
         return table.place(i) if i < table.n_rows else test.place(i - table.n_rows)

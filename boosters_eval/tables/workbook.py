@@ -14,8 +14,11 @@ from contextlib import closing
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from ..errors import ConfigError
-from .cells import Grid, cell_text, check_limit, listed, make_grid, quoted
+from ..notes import Note
+from .cells import Grid, cell_text, check_limit, columns_of, listed, quoted
 from .options import TableOptions, locate
 
 # %% ../../nbs/api/tables/workbook.ipynb #ea051e98
@@ -38,7 +41,7 @@ def _open(data: bytes, results: bool) -> Any:
     return load_workbook(io.BytesIO(data), read_only=True, data_only=results, keep_links=False)
 
 
-def _rows(data: bytes, sheet: Any, source: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(data: bytes, sheet: Any, source: str) -> Iterator[list[str]]:
     results: Iterator[Any] | None = None
     n_cells = 0
     for number, row in enumerate(sheet.iter_rows(), 1):
@@ -56,13 +59,13 @@ def _rows(data: bytes, sheet: Any, source: str) -> Iterator[tuple[int, list[str]
                     f"{source}: the formula in cell {cell.coordinate} has no saved result; "
                     "open the file in a spreadsheet program and save it"
                 )
-        cells = ["" if cell.value is None else cell_text(cell.value) for cell in shown]
+        cells = [cell_text(cell.value) for cell in shown]
         while cells and not cells[-1]:
             cells.pop()
-        yield number, cells
+        yield cells
 
 
-def sheet_grid(data: bytes, source: str, options: TableOptions, notes: list[str]) -> Grid:
+def sheet_grid(data: bytes, source: str, options: TableOptions, notes: list[Note]) -> Grid:
     """The cells of one sheet of the workbook `data`; `notes` gains which."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -74,9 +77,11 @@ def sheet_grid(data: bytes, source: str, options: TableOptions, notes: list[str]
             title = _choose_sheet(book, options.sheet)
             others = [name for name in book.sheetnames if name != title]
             rest = f", not {listed(others)} (--sheet overrides)" if others else ""
-            notes.append(f"Read sheet {quoted(title)} of the workbook{rest}.")
-            return make_grid(islice(_rows(data, book[title], source), options.skip_rows, None), source, None)
+            notes.append(Note(f"Read sheet {quoted(title)} of the workbook{rest}.", subject="layout"))
+            rows = list(islice(_rows(data, book[title], source), options.skip_rows, None))
     except (ConfigError, MemoryError):
         raise
     except Exception as error:  # A damaged workbook fails in openpyxl with errors of every kind.
         raise ConfigError(f"{source} is a damaged workbook ({quoted(error)}); save it again") from error
+    counts, lines = np.array(list(map(len, rows)), int), np.arange(len(rows)) + (options.skip_rows or 0) + 1
+    return Grid(source, None, columns_of(rows, source), counts, lines)

@@ -1,16 +1,20 @@
 """From a table to a data set: roles, task, notes and warnings."""
 
+import pickle
 import tracemalloc
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
+from scipy import sparse
 from sklearn import datasets
 
 from boosters_eval.data import make_dataset
 from boosters_eval.errors import ConfigError
-from boosters_eval.tables import TableOptions, load_table
+from boosters_eval.tables import TableOptions, load_arrays, load_table
 
 N = 120
 
@@ -263,7 +267,6 @@ def test_warnings(frame):
     assert "'tax' gives the target away" in warned(frame.assign(tax=-np.log(y)), target="revenue")
     leaks = frame.assign(copy=frame["member"].map({True: "a", False: "b"}), gap=y.where(frame["member"]))
     assert "'copy', 'gap' gives the target away" in warned(leaks, target="member")
-    assert "'stamp' has values that float32" in warned(frame.assign(stamp=1.7e9 + y), target="member")
     assert "class 'Rome' (2 rows)" in warned(frame.assign(city=["Rome"] * 2 + list(frame["city"][2:])), target="city")
     assert "'OSLO', 'Oslo' are spelled" in warned(frame.assign(city=["OSLO", *frame["city"][1:]]))
     assert "'Yes', 'yes' are spelled" in warned(frame.assign(revenue=["yes", "Yes", "no"] * (N // 3)))
@@ -290,3 +293,81 @@ def test_the_matrix_is_not_copied(tmp_path):
     tracemalloc.stop()
     np.testing.assert_array_equal(data.X, matrix[:, :-1])
     assert peak < 1.5 * matrix.nbytes
+
+
+def test_counts_that_are_taken_for_classes_get_a_hint(frame):
+    counts = frame.assign(revenue=np.random.default_rng(0).poisson(0.7, N).clip(max=3))
+    (hint,) = [note for note in load(counts).notes if "0 to 3" in note]
+    assert (hint.level, hint.subject) == ("warning", "target") and "--task poisson" in hint
+    assert "poisson" not in warned(counts, task="multiclass")
+
+
+def test_exposure_offset_power_and_positive(frame):
+    frame = frame.assign(years=frame["revenue"] + 0.1).drop(columns="revenue")
+    data = load(frame, target="shop", exposure="years")
+    assert data.task == "poisson" and "years" not in data.feature_names
+    np.testing.assert_array_equal(data.exposure, frame["years"])
+    logs = load(frame.assign(years=np.log(frame["years"])), target="shop", offset="years", power=1.2)
+    assert (logs.task, logs.power) == ("tweedie", 1.2)
+    np.testing.assert_allclose(logs.exposure, data.exposure)
+    np.testing.assert_array_equal(load(frame, target="member", positive="false").y, ~frame["member"])
+    with pytest.raises(ConfigError, match="index 0: the exposure 'years' is not positive"):
+        load(frame.assign(years=0), target="shop", exposure="years")
+
+
+@pytest.mark.parametrize("convert", [pl.from_pandas, pa.Table.from_pandas])
+def test_polars_and_arrow(frame, convert):
+    frame.loc[3, "revenue"] = np.nan
+    data = load(table := convert(frame), drop="shop")
+    assert data.fingerprint == load(frame, drop="shop").fingerprint
+    assert type(data.raw_features()) is type(table) and data.raw_features().shape == (N - 1, 4)
+
+
+def test_ordered_categories_keep_their_order(frame, tmp_path):
+    sizes = pd.Categorical.from_codes(np.arange(N) % 3, ["small", "medium", "large"], ordered=True)
+    frame.assign(city=sizes).to_parquet(tmp_path / "a.parquet")
+    for source in (frame.assign(city=sizes), tmp_path / "a.parquet"):
+        assert load(source).X[:3, 1].tolist() == [0, 1, 2] and load(source).categorical == ()
+        assert load(source, categorical="city").categorical == (1,)
+        assert load(source, target="city").classes == ("small", "medium", "large")
+
+
+def test_an_estimator_gets_the_frame_as_the_user_has_it(frame):
+    frame = frame.assign(day=frame["day"].astype(str), void=np.nan, revenue=[1.0, 2.0, None] * (N // 3))
+    frame = frame.rename(columns={"price": "unit  price"}).set_axis([f"r{i}" for i in range(N)])
+    data = load(frame, target="revenue", group="shop")
+    kept = frame.dropna(subset="revenue")
+    pd.testing.assert_frame_equal(data.raw_features(), kept.drop(columns=["shop", "revenue"]))
+    pd.testing.assert_series_equal(data.raw_target(), kept["revenue"])
+    assert [type(label) for label in data.labels] == [float, float] and list(data.source.others) == ["shop"]
+    pd.testing.assert_frame_equal(data.encoding.select(kept.iloc[:, ::-1]), data.raw_features())
+    np.testing.assert_array_equal(data.encoding.encode(kept.iloc[:, ::-1]), data.X)
+
+
+def test_one_new_row_is_read_as_the_file_was(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text(
+        "day;price;zip;land;size;y\n31/01/2024;0,5;01234;DE;1.50;1\n13/02/2024;3;7;?;big;\n"
+        "01/02/2024;1.250;98765;NA;1.5;2\n02/02/2024;?;01234;US;small;4\n"
+    )
+    data = load(path, categorical="size")
+    encoding = pickle.loads(pickle.dumps(data.encoding))
+    raw = pd.read_csv(path, sep=";", dtype=str, keep_default_na=False)
+    assert data.row_labels.tolist() == [0, 2, 3] and data.X[1, 1] == 1250
+    for row, expected in zip(data.row_labels, data.X, strict=True):
+        np.testing.assert_array_equal(encoding.encode(raw.loc[[row]])[0], expected)
+    np.testing.assert_array_equal(encoding.encode(data.raw_features()), data.X)
+
+
+def test_features_and_target_given_apart(frame):
+    X, y = frame.drop(columns="revenue").set_axis(range(N, 0, -1)), frame["revenue"].set_axis(range(N, 0, -1))
+    data = load_arrays(X, y.sort_index(), TableOptions(drop=-1, group="shop"))
+    assert data.fingerprint == load(frame, drop="member", group="shop").fingerprint
+    assert load_arrays(pl.from_pandas(X), list(y)).fingerprint == load(frame).fingerprint
+    for matrix in (np.eye(N), sparse.eye(N, format="csr")):
+        data = load_arrays(matrix, np.arange(N) % 3)
+        assert data.task == "multiclass" and type(data.raw_features()) is type(matrix)
+    with pytest.raises(ConfigError, match="weight needs X to be a DataFrame"):
+        load_arrays(np.eye(N), y, TableOptions(weight=0))
+    with pytest.raises(ConfigError, match="one value for each of 120 rows"):
+        load_arrays(X, y[:5])

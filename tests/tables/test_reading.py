@@ -14,6 +14,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
+from sklearn.datasets import dump_svmlight_file
 
 from boosters_eval.errors import BoostersEvalWarning, ConfigError
 from boosters_eval.tables import TableOptions, load_table, read_table
@@ -22,6 +23,7 @@ from boosters_eval.tables.cells import LIMITS
 CLEAN = "city,price,units\nZürich,1234.5,3\nOslo,-2.25,10\nZürich,,7\nSão Paulo,8,12\n"
 TABLE = {"city": ["Zürich", "Oslo", "Zürich", "São Paulo"], "price": [1234.5, -2.25, None, 8], "units": [3, 10, 7, 12]}
 HEADER, BODY = CLEAN.split("\n", 1)
+R_ROWS = '"a" "Zürich" 1234.5 3\n"b" "Oslo" -2.25 10\n"c" "Zürich" NA 7\n"d" "São Paulo" 8 12\n'
 
 
 def values(frame):
@@ -105,6 +107,12 @@ FORMS = {
     "joined files": CLEAN.replace("\nOslo", f"\n\ufeff{HEADER}\nOslo"),
     "total": CLEAN + "Total,1240.25,32\n\nSource: the till\n",
     "markdown": "".join(f"| {line.replace(',', ' | ')} |\n" for line in f"{HEADER}\n---,--:,:-:\n{BODY}".splitlines()),
+    "R row names": '"city" "price" "units"\n' + R_ROWS,
+    "R with commas": '"city","price","units"\n' + R_ROWS.replace(" ", ",").replace("São,", "São "),
+    "R without quotes": "city\tprice\tunits\n"
+    + "".join(f"row{i}\t{line}\n" for i, line in enumerate(BODY.replace(",", "\t").splitlines())),
+    "footnote": CLEAN + "Source: the till\n",
+    "padded footnote": CLEAN + ",,\nSource: the till,,\n",
     "xlsx": workbook(
         Cover=[["Hello"]], Data=[[], [None, "Sales"], [None, *TABLE], *zip([None] * 4, *TABLE.values(), strict=True)]
     ),
@@ -125,6 +133,65 @@ def test_totals_within_the_table_are_kept_with_a_warning(read, label):
     with pytest.warns(BoostersEvalWarning, match="look like totals.*line 4 .* line 6 "):
         frame = read(f"area,shop,n\nEast,a,1\nEast,b,2\n{label},3\nWest,c,4\n{label},4\nWest,d,5\n")
     assert list(frame["n"]) == [1, 2, 3, 4, 4, 5]
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+@pytest.mark.parametrize("last", ["Average,7,3", "Mean,1,1", "Total,7,3", "Rome,,", "New York,,", "# 5 Main St,,"])
+def test_a_last_row_that_may_be_data_is_kept_with_a_warning(read, last, form):
+    text = f"city,a,b\nOslo,9,4\nLima,5,2\n{last}\n"
+    content = text if form == "csv" else workbook(Data=[line.split(",") for line in text.splitlines()])
+    with pytest.warns(BoostersEvalWarning, match="read as data.* 4 "):
+        assert list(read(content)["city"]) == ["Oslo", "Lima", last.split(",")[0]]
+
+
+def test_a_first_row_that_may_be_data_is_kept_with_a_warning(read):
+    with pytest.warns(BoostersEvalWarning, match="read as data.*line 1 'Rome'"):
+        assert len(read("Rome,,\n" + BODY)) == 5
+
+
+def test_a_summary_that_its_numbers_prove_is_skipped(read):
+    rows = "".join(f"c{i};{i},5;{2 * i}\n" for i in range(10))
+    frame = read(f"city;a;b\n{rows}Summe;50;90\nAverage;5;9\n")
+    assert len(frame) == 10 and "line 12 'Summe;50;90', line 13 'Average;5;9'" in notes(frame)
+
+
+def test_lines_keep_their_numbers_beyond_the_first_block(read):
+    rows = "".join(f"{i},{i}.25,some words that fill the line up\n" for i in range(40_000))
+    with pytest.raises(ConfigError, match="line 40005: '1,2,3,4' has 4 cells"):
+        read(f'Title\na,b,c\n0,0.5,"two\nlines"\n{rows}1,2,3,4\n')
+    frame = read(f"a,b,c\n{rows}007,1.5,Zürich\n".encode("utf-16"))
+    assert list(frame.iloc[-1]) == ["007", 1.5, "Zürich"] and frame["b"][:-1].tolist() == list(np.arange(40_000) + 0.25)
+
+
+def test_arff(read):
+    header = (
+        "% a comment, with commas\n@RELATION r\n@ATTRIBUTE 'unit price' REAL\n@attribute n\tinteger\n"
+        "@attribute city {'São Paulo', Oslo}\n@attribute day date 'yyyy-MM-dd'\n@attribute code {1,2}\n@DATA\n"
+    )
+    frame = read(header + "1.234,1.5,'São Paulo',2024-01-31,2\n% more\n?,2,?,?,1\n")
+    assert values(frame) == {
+        "unit price": [1.234, None],
+        "n": [1.5, 2],
+        "city": ["São Paulo", None],
+        "day": [datetime(2024, 1, 31), None],
+        "code": [2, 1],
+    }
+    assert frame["code"].dtype == "category"
+    sparse = "@relation r\n@attribute a real\n@attribute y {no,yes}\n@data\n{0 2.5, 1 yes}\n{}\n"
+    assert values(read(sparse)) == {"a": [2.5, 0], "y": ["yes", "no"]}
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_libsvm(read, first):
+    X, y = np.array([[0.5, 0, -1], [0, 0, 2], [0, 0, 0]]), [1, -1, 1]
+    dump_svmlight_file(X, y, file := io.BytesIO(), zero_based=not first, comment="made here", query_id=[7, 7, 8])
+    frame = read(file.getvalue())
+    assert list(frame) == [*(f"feature_{first + j}" for j in range(3)), "qid", "label"]
+    np.testing.assert_array_equal(frame, np.column_stack([X, [7, 7, 8], y]))
+
+
+def test_times_of_day_are_not_libsvm(read):
+    assert values(read("1 14:05\n5 9:30\n"))["column_1"][1] == timedelta(hours=9.5)
 
 
 def test_a_column_of_only_totals_hides_no_subtotal(read):
@@ -395,7 +462,13 @@ def test_a_number_as_the_mark_of_missing(column, read):
         ("land,2019,2021,2020\nPeru,0.5,0.6,0.1\nChad,0.7,0.8,0.2\n", "line 1: .* --header or --no-header"),
         ("land,2019\nPeru,0.5\nChad,0.7\n", "line 1: .* --header or --no-header"),
         ("Oslo 10,15 flat\nRome 11,25 house\n", "line 2: 'Rome 11,25 house' .* --separator space"),
-        (CLEAN.encode() + b"\xff,1,2\n", "line 6: .* --encoding"),
+        (CLEAN.encode("utf-16")[:-1], "not UTF-16 text .* --encoding"),
+        ("name,price\nOslo,1,5\nRome,2,5\n", "line 2: .* 3 cells where 2"),
+        ("name price\nAl Bo 5\nCy Do 6\n", "line 2: .* 3 cells where 2"),
+        ("@relation h\n@attribute Age integer [30, 83]\n@attribute y {a, b}\n@data\n38, a\n", "KEEL"),
+        ("@relation r\n@attribute a real\n@attribute b real\n@data\n1,2,3\n", "not valid ARFF.* line 5"),
+        ("1 1:0.5 2:1\n0 2:1 1:x\n", "not a valid libsvm"),
+        ("1 1:0.5 2000000000:1\n0 2:1\n", "limit of 50,000 columns"),
         (gzip.compress(CLEAN.encode())[:-9], "damaged"),
         (FORMS["parquet"][:-20], "damaged"),
         (FORMS["xlsx"][:-50], "damaged"),
