@@ -137,6 +137,21 @@ DATASETS: dict[str, DatasetInfo] = {
     },
 }
 
+# %% ../../nbs/api/datasets/registry.ipynb #f3f18ae4
+_FOR_THE_ARENA = {
+    "concrete": ("regression", "Strength of concrete (Yeh 1998)"),
+    "ames": ("regression", "House prices in Ames (De Cock 2011)"),
+    "diamonds": ("regression", "Prices of diamonds (ggplot2)"),
+    "protein": ("regression", "Errors of protein structures (Rana 2013)"),
+    "flights": ("regression", "Delays of a sample of 30,000 flights from New York (nycflights13)"),
+    "doctor_visits": ("poisson", "Visits to a doctor in a year (RAND Health Insurance Experiment)"),
+    "caravan": ("binary", "Buyers of an insurance (van der Putten and van Someren 2000)"),
+    "credit": ("binary", "Good and bad loans (Sanchez's CreditScoring)"),
+    "splice": ("multiclass", "Splice junctions in DNA (Towell et al. 1991)"),
+    "hpc_jobs": ("multiclass", "Run times of computing jobs (Kuhn and Johnson 2013)"),
+}
+DATASETS |= {name: DatasetInfo(partial(shipped, name), *about) for name, about in _FOR_THE_ARENA.items()}
+
 # %% ../../nbs/api/datasets/registry.ipynb #5f8510cd
 def _folder_file(path: Path) -> DatasetInfo:
     import pyarrow.parquet as pq

@@ -39,6 +39,11 @@ class SyntheticProcess:
             return X, (1.5 * _signal(X) + rng.logistic(size=n) > 0.5).astype(np.int64)
         if self.task is Task.POISSON:
             return X, rng.poisson(np.exp(0.4 * _signal(X)).round(4))
+        if self.task in (Task.GAMMA, Task.TWEEDIE):  # A Poisson number of Gamma amounts is Tweedie, with power 1.5.
+            mean = np.exp(0.4 * _signal(X)).round(4)
+            if self.task is Task.GAMMA:
+                return X, rng.gamma(4, mean / 4)
+            return X, rng.gamma(rng.poisson(np.sqrt(mean)), np.sqrt(mean))
         return X, (_signal(X) + 0.5 * rng.standard_normal(n)).round(4)
 
 # %% ../../nbs/api/datasets/synthetic.ipynb #7e696515
@@ -53,8 +58,11 @@ def write_synthetic(
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    from boosters_eval.tables.cells import check_shape
+
     if rows < 10 or features < 5 or seed < 0:
         raise ConfigError(f"needs at least 10 rows, 5 features and a seed of 0, not {rows}, {features} and {seed}")
+    check_shape(rows, features + 1, "the synthetic table")
     process, rng = SyntheticProcess(Task(task), features), np.random.default_rng(seed)
     fields = [(f"x{j}", pa.float32()) for j in range(features)] + [("target", pa.float64())]
     schema = pa.schema(fields, metadata={METADATA_KEY: json.dumps({"task": process.task})})

@@ -55,7 +55,11 @@ QUICK_SUITE = _suite("quick", "Two real data sets", ["california", "breast_cance
 FULL_SUITE = _suite(
     "full",
     "All built-in data sets and booster types",
-    [name for name in DATASETS if name != "covertype_full"],
+    [
+        *("california", "california_missing", "california_weighted", "california_quantile", "diabetes", "abalone"),
+        *("adult", "breast_cancer", "iris", "digits", "wine_quality", "satimage", "covertype"),
+        *(name for name, info in DATASETS.items() if info.family == "synthetic"),
+    ],
     5,
     libraries=[*DEFAULT_LIBRARIES, "componentwise"],
     booster_types=list(BoosterType),

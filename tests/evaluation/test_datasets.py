@@ -21,6 +21,16 @@ SHAPES = {
     "iris": (150, 4, 3),
     "diabetes": (442, 10, 0),
     "digits": (1_797, 64, 10),
+    "concrete": (1_030, 8, 0),
+    "ames": (2_930, 73, 0),
+    "diamonds": (53_940, 9, 0),
+    "protein": (45_730, 9, 0),
+    "flights": (30_000, 9, 0),
+    "doctor_visits": (5_912, 15, 0),
+    "caravan": (5_822, 85, 2),
+    "credit": (4_454, 13, 2),
+    "splice": (3_190, 60, 3),
+    "hpc_jobs": (4_331, 7, 4),
     "synthetic_multi_small": (1_000, 10, 3),
 }
 
