@@ -4,15 +4,23 @@
 
 # %% auto #0
 __all__ = ['Compboost', 'boost_linear', 'boost_splines', 'ComponentwiseRegressor', 'ComponentwiseClassifier', 'Polynomial',
-           'PSpline', 'Categorical', 'Tensor', 'CustomLearner', 'Loss', 'Quadratic', 'Absolute', 'Quantile', 'Huber',
-           'Binomial', 'Poisson', 'CustomLoss', 'IterationLogger', 'InbagRiskLogger', 'OobRiskLogger', 'TimeLogger']
+           'PSpline', 'Categorical', 'RandomEffect', 'Tensor', 'Signal', 'CustomLearner', 'Loss', 'Quadratic',
+           'Absolute', 'Quantile', 'Huber', 'Expectile', 'Binomial', 'Poisson', 'Gamma', 'NegativeBinomial', 'Cox',
+           'Multinomial', 'GaussianLSS', 'GammaLSS', 'NegativeBinomialLSS', 'CustomLoss', 'IterationLogger',
+           'InbagRiskLogger', 'OobRiskLogger', 'TimeLogger']
 
 # %% ../../nbs/api/componentwise/index.ipynb #f3d68c6f
 # ruff: noqa: F401, RUF100
+from .learners.custom import CustomLearner
+from .learners.kinds import Categorical, Polynomial, PSpline, RandomEffect, Signal, Tensor
+from .losses.base import CustomLoss, Loss
+from .losses.likelihoods import Binomial, Gamma, NegativeBinomial, Poisson
+from .losses.regression import Absolute, Expectile, Huber, Quadratic, Quantile
+from .losses.several import GammaLSS, GaussianLSS, Multinomial, NegativeBinomialLSS
+from .losses.survival import Cox
+from .training.loggers import InbagRiskLogger, IterationLogger, OobRiskLogger, TimeLogger
+
 from .estimators import ComponentwiseClassifier, ComponentwiseRegressor
-from .learners import Categorical, CustomLearner, Polynomial, PSpline, Tensor
-from .loggers import InbagRiskLogger, IterationLogger, OobRiskLogger, TimeLogger
-from .losses import Absolute, Binomial, CustomLoss, Huber, Loss, Poisson, Quadratic, Quantile
 from .model import Compboost
 from .shortcuts import boost_linear, boost_splines
 
@@ -26,15 +34,25 @@ _all_ = [
     "Polynomial",
     "PSpline",
     "Categorical",
+    "RandomEffect",
     "Tensor",
+    "Signal",
     "CustomLearner",
     "Loss",
     "Quadratic",
     "Absolute",
     "Quantile",
     "Huber",
+    "Expectile",
     "Binomial",
     "Poisson",
+    "Gamma",
+    "NegativeBinomial",
+    "Cox",
+    "Multinomial",
+    "GaussianLSS",
+    "GammaLSS",
+    "NegativeBinomialLSS",
     "CustomLoss",
     "IterationLogger",
     "InbagRiskLogger",

@@ -10,74 +10,145 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from ..columns import is_table, to_frame
+from .engine.compiled import Array
+from .interactions import strongest_pairs
+from .learners.kinds import MAX_WIDTH, PSpline, Tensor
+from .losses.base import Loss
+from .losses.likelihoods import Binomial, Gamma, NegativeBinomial, Poisson
+from .losses.regression import Absolute, DefaultDelta, Huber, Quadratic, Quantile
+from .losses.several import Multinomial, SeveralParameters
+from .losses.survival import Cox
+from .training.loggers import OobRiskLogger
 from scipy import special
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .compiled import Array
-from .inputs import as_frame, check_whole, is_numeric, per_row
-from .loggers import OobRiskLogger
-from .losses import Binomial, Loss
+from .inputs import as_frame, check_choice, check_number, check_whole, is_numeric, per_row
 from .model import Compboost
 from .shortcuts import boost_linear, boost_splines
-from ..errors import ConfigError, unknown
+from ..errors import ConfigError
 
 # %% ../../nbs/api/componentwise/estimators.ipynb #8b623b1e
+def _steps_for(loss: Loss, y: Array, w: Array, learning_rate: float) -> dict[str, Any]:
+    """The arguments of `Compboost` that make its steps follow the unit of `y`."""
+    deviations = np.abs(y - Absolute().start(y, w))
+    spread = float(np.average(deviations, weights=w)) or 1.0
+    if isinstance(loss, Huber) and isinstance(loss.delta, DefaultDelta):
+        loss = Huber(1.345 * (1.4826 * Absolute().start(deviations, w) or spread))
+    if check_number("learning_rate", learning_rate) > 1:
+        return {"loss": loss, "learning_rate": learning_rate}
+    searched = isinstance(loss, Huber | Poisson | Gamma | NegativeBinomial | SeveralParameters)
+    rate = learning_rate * spread if isinstance(loss, Absolute | Quantile) else learning_rate
+    return {"loss": loss, "learning_rate": rate, "line_search": searched}
+
+# %% ../../nbs/api/componentwise/estimators.ipynb #83f0ffff
+def _table(estimator: Any, X: Any, *, reset: bool) -> pd.DataFrame:
+    X = to_frame(X) if is_table(X) and not isinstance(X, pd.DataFrame) else X
+    if isinstance(X, pd.DataFrame) and not all(dtype.kind in "fiub" for dtype in X.dtypes):
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+    else:
+        X = validate_data(estimator, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
+    names = getattr(estimator, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])])
+    return as_frame(pd.DataFrame(X, copy=False).set_axis(list(names), axis=1))
+
+
+def _folds(estimator: Any, frame: pd.DataFrame, y: Array, w: Array) -> Array | None:
+    if (cv := estimator.cv) is None:
+        return None
+    if estimator.oob_fraction is not None:
+        raise ConfigError("give cv or oob_fraction, not both")
+    if isinstance(cv, int | np.integer):
+        splitter = StratifiedKFold if is_classifier(estimator) else KFold
+        cv = splitter(check_whole("cv", cv, 2, len(y)), shuffle=True, random_state=estimator.random_state)
+    splits = check_cv(cv).split(frame, y)
+    return np.column_stack([w * np.bincount(train, minlength=len(w)) for train, _ in splits])
+
+
+def _rows(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[pd.DataFrame, Array, Array, Array | None]:
+    if y is None:
+        raise ConfigError(f"{type(estimator).__name__} requires y to be passed, but the target y is None")
+    frame, y = _table(estimator, X, reset=True), column_or_1d(check_array(y, ensure_2d=False, dtype=None), warn=True)
+    check_consistent_length(frame, y)
+    w = np.ones(len(y)) if sample_weight is None else per_row(frame, np.asarray(sample_weight), "sample_weight")
+    if w.min() < 0 or not w.any():
+        raise ConfigError("no sample_weight may be negative, and at least one weight must be above zero")
+    folds, kept = _folds(estimator, frame, y, w), w != 0
+    return frame[kept], y[kept], w[kept], None if folds is None else folds[kept]
+
+# %% ../../nbs/api/componentwise/estimators.ipynb #caa2d7ae
+_PAIRED_COLUMNS, _MARGIN_KNOTS = 60, 10
+
+
 class _Componentwise(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
 
-    def _table(self, X: Any, *, reset: bool) -> pd.DataFrame:
-        if isinstance(X, pd.DataFrame) and not all(is_numeric(x) and x.dtype.kind not in "mM" for _, x in X.items()):
-            validate_data(self, X, reset=reset, skip_check_array=True)
-        else:
-            X = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
-        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])])
-        return as_frame(pd.DataFrame(X, copy=False).set_axis(list(names), axis=1))
-
-    def _rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[pd.DataFrame, Array, Array]:
-        if y is None:
-            raise ConfigError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        frame, y = self._table(X, reset=True), column_or_1d(check_array(y, ensure_2d=False, dtype=None), warn=True)
-        check_consistent_length(frame, y)
-        w = np.ones(len(y)) if sample_weight is None else per_row(frame, np.asarray(sample_weight), "sample_weight")
-        if not w.any():
-            raise ConfigError("every sample_weight is zero; at least one weight must be above zero")
-        return frame[w != 0], y[w != 0], w[w != 0]
-
-    def _boost(self, frame: pd.DataFrame, y: Array, w: Array, loss: Loss | None) -> Compboost:
-        if self.learner not in ("spline", "linear"):
-            raise unknown("learner", self.learner, ("spline", "linear"))
-        options = {"loss": loss, "weights": w, "learning_rate": self.learning_rate, "n_threads": self.n_threads}
+    def _boost(self, frame: pd.DataFrame, y: Array, w: Array, folds: Array | None, steps: dict[str, Any]) -> Compboost:
+        options = steps | {"weights": w, "n_threads": self.n_threads}
         if self.oob_fraction is not None:
+            seed = check_random_state(self.random_state).randint(2**31 - 1)
             options |= {
                 "oob_fraction": self.oob_fraction,
-                "seed": check_random_state(self.random_state).randint(2**31 - 1),
+                "seed": seed,
                 "loggers": [OobRiskLogger(patience=self.patience)],
             }
+        model = self._additive(frame, y, options)
+        if check_whole("interactions", self.interactions, 0, 1000):
+            self._add_interactions(self._stop(model, folds), frame, y, w)
+        return self._stop(model, folds).drop_data()
+
+    def _additive(self, frame: pd.DataFrame, y: Array, options: dict[str, Any]) -> Compboost:
+        check_choice("learner", self.learner, ("spline", "linear"))
         target = "_" + max(frame.columns, key=len)  # longer than any feature's name
         data = pd.concat([frame, pd.Series(y, frame.index, name=target)], axis=1)
-        iterations = check_whole("iterations", self.iterations, 0)
         if self.learner == "linear":
-            model = boost_linear(data, target, iterations, **options)
-        else:
-            model = boost_splines(data, target, iterations, n_knots=self.n_knots, df=self.df, **options)
-        return model.train(model.iteration if self.oob_fraction is None else model.best_iteration).drop_data()
+            return boost_linear(data, target, 0, **options)
+        shape = {
+            name: getattr(self, name) for name in ("n_knots", "degree", "differences", "df", "knots", "extrapolation")
+        }
+        return boost_splines(data, target, 0, **shape, **options)
+
+    def _stop(self, model: Compboost, folds: Array | None) -> Compboost:
+        iterations = check_whole("iterations", self.iterations, 0)
+        if folds is not None and iterations:
+            return model.train(model.cross_validate(iterations, folds).best_iteration)
+        model.train(iterations)
+        return model if self.oob_fraction is None else model.train(model.best_iteration)
+
+    def _add_interactions(self, model: Compboost, frame: pd.DataFrame, y: Array, w: Array) -> None:
+        u = model.loss.with_nuisance(model.nuisance).pseudo_residuals(y, np.asarray(model.predict(frame)), w, 0)
+        margin = PSpline(_MARGIN_KNOTS, degree=1, differences=1, knots="quantile", extrapolation="flat")
+        most_levels = MAX_WIDTH // (_MARGIN_KNOTS + 2)
+        usable = [
+            name for name in model.importance().index if is_numeric(frame[name]) or frame[name].nunique() <= most_levels
+        ]
+        model.train(0)
+        for pair in strongest_pairs(frame, usable[:_PAIRED_COLUMNS], u, w, self.interactions):
+            first, second = (margin if is_numeric(frame[name]) else None for name in pair)
+            model.add_baselearner(pair, Tensor(first, second, df=self.df))
 
     def _set_importances(self, models: list[Compboost], frame: pd.DataFrame) -> None:
-        fall = np.sum([model.importance()[frame.columns].clip(lower=0) for model in models], axis=0)
-        self.feature_importances_ = fall / (fall.sum() or 1)
+        fall = dict.fromkeys(frame.columns, 0.0)
+        for model in models:
+            importance = model.importance(by="learner").clip(lower=0)
+            for term in model.terms:
+                for name in term.columns:
+                    fall[name] += importance[term.name] / len(term.columns)
+        self.feature_importances_ = np.array(list(fall.values())) / (sum(fall.values()) or 1)
 
 # %% ../../nbs/api/componentwise/estimators.ipynb #da80bb88
 class ComponentwiseRegressor(RegressorMixin, _Componentwise):  # type: ignore[misc]
     """An additive model with a spline, or a line, on each column. `loss` is `Quadratic()` by default.
 
     With `oob_fraction`, training stops after `patience` iterations without improvement on that share of the rows,
-    and goes back to the best iteration. The fitted model is `model_`.
+    and goes back to the best iteration. With `cv`, a number of folds or a splitter, it stops at the best of at most
+    `iterations`. `interactions` adds that many pairs of columns, the strongest. The fitted model is `model_`.
     """
 
     def __init__(
@@ -93,22 +164,38 @@ class ComponentwiseRegressor(RegressorMixin, _Componentwise):  # type: ignore[mi
         patience: int = 20,
         random_state: Any = 0,
         n_threads: int = 1,
+        degree: int = 3,
+        differences: int = 2,
+        knots: Literal["uniform", "quantile"] = "uniform",
+        extrapolation: Literal["tangent", "flat"] = "tangent",
+        cv: Any = None,
+        interactions: int = 0,
     ) -> None:
         self.loss, self.learner, self.iterations, self.learning_rate = loss, learner, iterations, learning_rate
         self.n_knots, self.df, self.oob_fraction, self.patience = n_knots, df, oob_fraction, patience
-        self.random_state, self.n_threads = random_state, n_threads
+        self.random_state, self.n_threads, self.cv, self.interactions = random_state, n_threads, cv, interactions
+        self.degree, self.differences, self.knots, self.extrapolation = degree, differences, knots, extrapolation
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on `X` and `y`."""
-        frame, y, w = self._rows(X, y, sample_weight)
-        self.model_ = self._boost(frame, y, w, self.loss)
+        loss = Quadratic() if self.loss is None else self.loss
+        if isinstance(loss, Cox | Multinomial):
+            raise ConfigError(f"ComponentwiseRegressor needs a loss for one numeric target; use Compboost for {loss}")
+        frame, y, w, folds = _rows(self, X, y, sample_weight)
+        if isinstance(loss, Binomial):
+            steps = {"loss": loss, "learning_rate": self.learning_rate}
+        else:
+            y = per_row(frame, y, "the target y")
+            steps = _steps_for(loss, y, w, self.learning_rate)
+        self.model_ = self._boost(frame, y, w, folds, steps)
         self._set_importances([self.model_], frame)
         return self
 
     def predict(self, X: Any) -> Array:
-        """Predictions on the scale of the target."""
+        """Predictions on the scale of the target; for a loss of location and scale, its mean."""
         check_is_fitted(self, "model_")
-        return self.model_.predict(self._table(X, reset=False), response=True)
+        response = np.asarray(self.model_.predict(_table(self, X, reset=False), response=True))
+        return response if response.ndim == 1 else response[:, 0]
 
 # %% ../../nbs/api/componentwise/estimators.ipynb #3124c3fd
 def one_against_rest(log_odds: Array) -> Array:
@@ -134,27 +221,35 @@ class ComponentwiseClassifier(ClassifierMixin, _Componentwise):  # type: ignore[
         patience: int = 20,
         random_state: Any = 0,
         n_threads: int = 1,
+        degree: int = 3,
+        differences: int = 2,
+        knots: Literal["uniform", "quantile"] = "uniform",
+        extrapolation: Literal["tangent", "flat"] = "tangent",
+        cv: Any = None,
+        interactions: int = 0,
     ) -> None:
         self.learner, self.iterations, self.learning_rate = learner, iterations, learning_rate
         self.n_knots, self.df, self.oob_fraction, self.patience = n_knots, df, oob_fraction, patience
-        self.random_state, self.n_threads = random_state, n_threads
+        self.random_state, self.n_threads, self.cv, self.interactions = random_state, n_threads, cv, interactions
+        self.degree, self.differences, self.knots, self.extrapolation = degree, differences, knots, extrapolation
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on `X` and the labels `y`."""
-        frame, y, w = self._rows(X, y, sample_weight)
+        frame, y, w, folds = _rows(self, X, y, sample_weight)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ConfigError("y holds only one class; a classifier needs at least two")
         modelled = [1] if len(self.classes_) == 2 else range(len(self.classes_))
-        self.models_ = [self._boost(frame, codes == code, w, Binomial()) for code in modelled]
+        steps = {"loss": Binomial(), "learning_rate": self.learning_rate}
+        self.models_ = [self._boost(frame, (codes == code).astype(float), w, folds, steps) for code in modelled]
         self._set_importances(self.models_, frame)
         return self
 
     def decision_function(self, X: Any) -> Array:
         """The log-odds of the second class, or of each class against the rest."""
         check_is_fitted(self, "models_")
-        frame = self._table(X, reset=False)
+        frame = _table(self, X, reset=False)
         log_odds = np.column_stack([model.predict(frame) for model in self.models_])
         return log_odds[:, 0] if len(self.models_) == 1 else log_odds
 

@@ -6,115 +6,148 @@
 __all__ = ['Compboost']
 
 # %% ../../nbs/api/componentwise/model.ipynb #c8d8b121
-import math
 import sys
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import loky
 import numpy as np
 import pandas as pd
+from .engine.smoothers import DfDefinition
+from .history import History, Step
+from .inference import confidence, criteria, cross_validation, stability
+from .inference.resampling import MAX_FOLDS, MAX_ITERATIONS, Resampler, Units, draw_folds
+from .learners.custom import CustomLearner
+from .learners.kinds import Learner, Polynomial, PSpline
+from .learners.terms import Term, make_terms
+from .losses.base import Loss
+from .losses.regression import Quadratic
+from .losses.survival import Cox
+from .summary import Summary, summarise
+from .training.additions import check_terms, for_parameters
+from .training.loggers import IterationLogger, Logger, OobRiskLogger, Watch
+from .training.samples import TrainingData, read_training_data
+from .training.selectors import Settings
+from .training.trainer import Trainer, begin, lacks_intercept
 
-from .compiled import Array
-from .engines import FastEngine, PlainEngine, Problem, operator
-from .ensemble import History, Step
-from .inputs import as_frame, check_number, check_whole, column
-from .learners import CustomLearner, Learner, Polynomial, PSpline, Term, make_terms
-from .loggers import IterationLogger, Logger, OobRiskLogger, Watch
-from .losses import Loss, Quadratic
-from .plots import PlottedEnsemble
-from .samples import Sample, find_classes, oob_mask, read_oob_table, read_sample, rescale
-from .smoothers import DfDefinition
+from . import effects, plots, predictions
+from .inputs import check_choice, check_number, check_whole
 from .storage import load_model, save_model
-from .training import Trainer
-from ..errors import BoostersEvalWarning, ConfigError, unknown
+from ..errors import BoostersEvalWarning, ConfigError
 from ..files import StrPath
 
-# %% ../../nbs/api/componentwise/model.ipynb #48d93de4
-class _WithData(PlottedEnsemble):
-    _inbag: Sample | None = None
-    _oob: Sample | None = None
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
-    def _read(
-        self, data: Any, target: str, loss: Loss, weights: Any, offset: Any, oob: Any, fraction: float | None, seed: int
+# %% ../../nbs/api/componentwise/model.ipynb #48d93de4
+_NO_INTERCEPT = (
+    "with an offset for each row the model has no intercept, and here one is needed; "
+    "pass fit_intercept=True, or False to do without"
+)
+
+
+def _last_is_best(best: int, last: int, method: str) -> Iterator[str]:
+    if best == last:
+        yield f"the best iteration is the last one, {last}, so a later one may be better; give {method} more iterations"
+
+
+def _threads(n_threads: int) -> int:
+    return n_threads if check_whole("n_threads", n_threads, -1, 1024) > 0 else int(loky.cpu_count())
+
+
+def _warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(message, BoostersEvalWarning, stacklevel=3)
+
+# %% ../../nbs/api/componentwise/model.ipynb #bae37756
+class Compboost:
+    """Component-wise boosting of the column `target` of `data`; for `Cox`, of a time and an event column.
+
+    `weights` names a column or holds a value for each row. So may `offset`, which may also be a constant, or a dict of
+    constants by parameter, and is by default the best constant. `fit_intercept=True` adds the best constant to an
+    offset for each row. With `line_search`, `learning_rate` is a share of the best step along each winner's fit.
+    Rows out of bag are a random `oob_fraction`, drawn with `seed`, or `oob`: a mask, row positions, or another table.
+    `n_threads` of 0 or -1 means all cores. `fast=False` runs the plain algorithm.
+
+    Wherever a method takes an `iteration`, it defaults to the current one, and 0 is the start.
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        target: str | Sequence[str],
+        loss: Loss | None = None,
+        learning_rate: float = 0.05,
+        oob_fraction: float | None = None,
+        weights: Any = None,
+        offset: Any = None,
+        seed: int = 0,
+        n_threads: int = 1,
+        *,
+        oob: Any = None,
+        df_definition: DfDefinition = "trace(2S-S'S)",
+        fast: bool = True,
+        line_search: bool = False,
+        fit_intercept: bool | None = None,
     ) -> None:
+        loss = Quadratic() if loss is None else loss
         if not isinstance(loss, Loss):
             raise ConfigError(f"loss must be a loss such as Quadratic() or Quantile(0.9), not {loss!r}")
-        if oob is not None and fraction is not None:
-            raise ConfigError("give oob or oob_fraction, not both")
-        frame, by_row = as_frame(data), isinstance(offset, str) or np.ndim(offset) > 0
-        self.loss, self.classes = loss, find_classes(column(frame, target), loss)
-        sources = target, self.classes, loss, weights, offset if by_row else None
-        inbag, held_out = read_sample(frame, *sources), None
-        if isinstance(oob, pd.DataFrame | dict):
-            held_out = read_oob_table(oob, *sources)
-        elif oob is not None or fraction is not None:
-            mask = oob_mask(len(frame), oob, fraction, seed)
-            inbag, held_out = inbag.take(~mask), inbag.take(mask)
-        self._inbag, self._oob = inbag, held_out = rescale(inbag, held_out)
-        self.offset = offset if isinstance(offset, str) else None
-        if not by_row:
-            self.offset = check_number("offset", loss.start(inbag.y, inbag.w) if offset is None else offset, -math.inf)
-            for sample in filter(None, (inbag, held_out)):
-                sample.offset[:] = self.offset
-        with np.errstate(over="ignore", invalid="ignore"):
-            risks = [loss.risk(sample.y, sample.offset, sample.w) for sample in filter(None, (inbag, held_out))]
-        if not np.isfinite(risks).all():
-            raise ConfigError("the risk at the start is not finite; rescale the target, or check the offset and loss")
-        self.steps = [Step(-1, np.zeros(0), risks[0], risks[1] if held_out else None, 0.0)]
+        check_choice("df_definition", df_definition, get_args(DfDefinition))
+        rate = check_number("learning_rate", learning_rate)
+        settings = Settings(rate, bool(line_search), df_definition, fast, _threads(n_threads))
+        rows = read_training_data(data, target, loss, weights, offset, bool(fit_intercept), oob, oob_fraction, seed)
+        self._hold(begin(rows, loss, settings, offset if isinstance(offset, str) else None), rows, settings)
+        if rows.by_row and fit_intercept is None and lacks_intercept(self._history, rows.inbag):
+            _warn([_NO_INTERCEPT])
 
-    def _training_rows(self) -> Sample:
-        if self._inbag is None:
-            last = len(self.steps) - 1
-            raise ConfigError(f"this model does not hold its training data, so it cannot grow past iteration {last}")
-        return self._inbag
+    def _hold(self, history: History, data: TrainingData | None, settings: Settings) -> None:
+        self._history, self._data, self._settings = history, data, settings
+        self._names = {term.name for term in history.terms}
+        self._trainer: Trainer | None = None
+        self.loggers: list[Logger] = []
+        self.stopped_by: Logger | None = None
 
-    def _rows_and_start(self, data: Any, offset: Any) -> tuple[pd.DataFrame, Array]:
-        if data is None and self._inbag:
-            return self._inbag.frame, self._start(self._inbag.frame, self._inbag.offset if offset is None else offset)
-        return super()._rows_and_start(data, offset)
+    def _training_data(self, purpose: str = "") -> TrainingData:
+        if self._data is None:
+            purpose = purpose or f"grow past iteration {len(self.steps) - 1}"
+            raise ConfigError(f"this model does not hold its training data, so it cannot {purpose}")
+        return self._data
 
-    def _latest_fit(self, sample: Sample) -> Array:
-        return np.array(sum(self._effects(sample.frame, len(self.steps) - 1).values(), sample.offset))
+    # Building and training
 
-# %% ../../nbs/api/componentwise/model.ipynb #e7233287
-class _WithLearners(_WithData):
-    _trainer: Trainer | None = None
-    _target: str
-    _names: set[str]
-    loggers: list[Logger]
+    def add_baselearner(
+        self, feature: str | Sequence[str], learner: Learner, name: str | None = None, *, parameter: Any = None
+    ) -> Self:
+        """Let the model select `learner` on the column `feature`, or on several for a `Tensor` or a `Signal`.
 
-    def add_baselearner(self, feature: str | Sequence[str], learner: Learner, name: str | None = None) -> Self:
-        """Let the model select `learner` on the column `feature`, or on a pair of columns for a `Tensor`.
-
-        It is named after its columns, with its kind added if that name is taken. In a trained model it competes from
-        the current iteration on.
+        It is named after its columns, with its kind added if that name is taken. If the loss has several parameters,
+        it serves each of them, or just `parameter`. In a trained model it competes from the current iteration on.
         """
-        columns = [str(part) for part in (feature if isinstance(feature, list | tuple) else [feature])]
-        frame = self._training_rows().frame
-        if self._target in columns:
-            raise ConfigError(f"{self._target!r} is the target, and cannot be a feature")
-        terms = make_terms(name or ":".join(columns), [column(frame, part) for part in columns], learner)
+        several = isinstance(feature, list | tuple | pd.Index | np.ndarray)
+        columns = [str(part) for part in feature] if several else [str(feature)]
+        terms = for_parameters(
+            self._history, make_terms(self._training_data().inbag.frame, columns, learner, name), parameter
+        )
         if name is None and any(term.name in self._names for term in terms):
-            for term in terms:
-                term.name += f" ({type(learner).__name__})"
+            terms = [replace(term, name=f"{term.name} ({type(learner).__name__})") for term in terms]
         return self._add(terms)
 
-    def add_components(self, feature: str, n_knots: int = 20, degree: int = 3, df: float = 2) -> Self:
+    def add_components(
+        self, feature: str, n_knots: int = 20, degree: int = 3, df: float = 2, *, parameter: Any = None
+    ) -> Self:
         """Split an effect into a line and a centred spline, which compete. With `df` 2 they are equally flexible."""
-        values = [column(self._training_rows().frame, str(feature))]
-        curve = make_terms(f"{feature} (nonlinear)", values, PSpline(n_knots, degree, centered=True, df=df))
-        return self.add_baselearner(feature, Polynomial(), f"{feature} (linear)")._add(curve)
+        frame, spline = self._training_data().inbag.frame, PSpline(n_knots, degree, centered=True, df=df)
+        line = make_terms(frame, [str(feature)], Polynomial(), f"{feature} (linear)")
+        curve = make_terms(frame, [str(feature)], spline, f"{feature} (nonlinear)")
+        return self._add(for_parameters(self._history, line + curve, parameter))
 
     def _add(self, terms: list[Term]) -> Self:
-        for term in terms:
-            if term.name in self._names:
-                raise ConfigError(f"there is already a learner called {term.name!r}; give this one another name=")
-            if self._oob:
-                operator(term, self._oob.frame)  # a fault in these rows should not wait for the term to be selected
-        self.terms += terms
+        check_terms(terms, self._names, self._training_data())
+        self._history.terms += terms
         self._names.update(term.name for term in terms)
         self._trainer = None
         del self.steps[self.iteration + 1 :]
@@ -129,41 +162,6 @@ class _WithLearners(_WithData):
         self.loggers.append(logger)
         return self
 
-# %% ../../nbs/api/componentwise/model.ipynb #6dff7936
-class Compboost(_WithLearners):
-    """Component-wise boosting of the column `target` of `data`.
-
-    `weights` names a column or holds a value for each row. So may `offset`, which may also be a constant, and is by
-    default the best one. Rows out of bag are a random `oob_fraction`, drawn with `seed`, or `oob`: a mask, row
-    positions, or another table. `n_threads` of 0 or -1 means all cores. `fast=False` runs the plain algorithm.
-    """
-
-    stopped_by: Logger | None = None
-
-    def __init__(
-        self,
-        data: Any,
-        target: str,
-        loss: Loss | None = None,
-        learning_rate: float = 0.05,
-        oob_fraction: float | None = None,
-        weights: Any = None,
-        offset: Any = None,
-        seed: int = 0,
-        n_threads: int = 1,
-        *,
-        oob: Any = None,
-        df_definition: DfDefinition = "trace(2S-S'S)",
-        fast: bool = True,
-    ) -> None:
-        if df_definition not in get_args(DfDefinition):
-            raise unknown("df_definition", df_definition, get_args(DfDefinition))
-        self.learning_rate = check_number("learning_rate", learning_rate)
-        self._n_threads = n_threads if check_whole("n_threads", n_threads, -1, 1024) > 0 else loky.cpu_count()
-        self._target, self._df_definition, self._fast = str(target), df_definition, fast
-        self.terms, self.loggers, self._names = [], [], set()
-        self._read(data, self._target, Quadratic() if loss is None else loss, weights, offset, oob, oob_fraction, seed)
-
     def train(self, iterations: int | None = None, trace: int = 0) -> Self:
         """Go to iteration `iterations` in all, forwards or back, unless a logger stops the training first.
 
@@ -172,49 +170,280 @@ class Compboost(_WithLearners):
         if iterations is None and not self.loggers:
             raise ConfigError("train needs a number of iterations, or a logger that stops it")
         goal = IterationLogger(sys.maxsize if iterations is None else check_whole("iterations", iterations, 0))
-        trace, self.stopped_by = check_whole("trace", trace, 0), None
-        watch = Watch(self.steps[: min(self.iteration, goal.limit) + 1], [goal, *self.loggers])
-        while (allowed := watch.allowance()) and (seen := len(watch.steps)) < len(self.steps):
-            watch.steps += self.steps[seen : seen + allowed]
-        self.iteration = len(watch.steps) - 1
+        history, trace, self.stopped_by = self._history, check_whole("trace", trace, 0), None
+        watch = Watch(history.steps[: min(history.iteration, goal.limit) + 1], [goal, *self.loggers])
+        while (allowed := watch.allowance()) and (seen := len(watch.steps)) < len(history.steps):
+            watch.steps += history.steps[seen : seen + allowed]
+        history.iteration = len(watch.steps) - 1
         if allowed:
-            self._grow(watch, trace)
+            trainer, self._trainer = self._trainer or Trainer(history, self._training_data(), self._settings), None
+            try:
+                trainer.extend(watch, trace)
+            finally:
+                history.steps, history.iteration = watch.steps, len(watch.steps) - 1
+            self._trainer = trainer
+            _warn(trainer.complaints())
         self.stopped_by = None if watch.stopper is goal else watch.stopper
         return self
 
-    def _grow(self, watch: Watch, trace: int) -> None:
-        trainer, self._trainer = self._trainer or self._new_trainer(), None
-        try:
-            trainer.extend(watch, trace)
-        finally:
-            self.steps, self.iteration = watch.steps, len(watch.steps) - 1
-        self._trainer = trainer
-        if self.steps[-1].risk > self.steps[0].risk + 1e-6 * max(abs(self.steps[0].risk), 1e-12):
-            message = "the training risk is higher than at the start; lower learning_rate"
-            warnings.warn(message, BoostersEvalWarning, stacklevel=3)
+    # When to stop, and what to believe
+
+    def cross_validate(
+        self,
+        iterations: int | None = None,
+        folds: Any = 25,
+        *,
+        method: Literal["bootstrap", "kfold", "subsampling"] | None = None,
+        groups: Any = None,
+        strata: Any = None,
+        seed: int = 0,
+        n_threads: int | None = None,
+    ) -> cross_validation.CrossValidation:
+        """The held-out loss of each fold from iteration 0 to `iterations`. The model itself does not change.
+
+        `folds` is a number of folds, drawn by `method` (by default the bootstrap), or a rows × folds matrix of training
+        weights. `groups` keeps rows together, and `strata` draws within each level; each is a column or its values.
+        """
+        last = check_whole("iterations", self.iteration if iterations is None else iterations, 1, MAX_ITERATIONS)
+        drawn = cross_validation.make_folds(self._training_data("be resampled"), folds, method, groups, strata, seed)
+        result = cross_validation.cross_validate(self._resampler(n_threads), drawn, last)
+        _warn(_last_is_best(result.best_iteration, last, "cross_validate"))
+        return result
+
+    def aic(self, method: Literal["corrected", "gMDL"] = "corrected") -> criteria.InformationCriterion:
+        """The corrected AIC, or gMDL, over the iterations so far. It needs the quadratic loss and linear learners."""
+        rows = self._training_data("compute a criterion").inbag
+        result = criteria.information_criterion(self._history, rows, self._settings.df_definition, method)
+        _warn(_last_is_best(result.best_iteration, self.iteration, "train"))
+        return result
+
+    def stability_selection(
+        self,
+        q: int | None = None,
+        pfer: float | None = None,
+        cutoff: float | None = None,
+        *,
+        sampling: Literal["pairs", "subsampling"] = "pairs",
+        assumption: Literal["unimodal", "none"] | None = None,
+        resamples: int = 100,
+        iterations: int = 5000,
+        groups: Any = None,
+        strata: Any = None,
+        seed: int = 0,
+        n_threads: int | None = None,
+    ) -> stability.StabilitySelection:
+        """The learners that a share `cutoff` of `resamples` halves select among their first `q`. Give two of the three.
+
+        `pfer` bounds the expected number of false selections. Complementary "pairs" assume by default that the
+        frequencies are "unimodal"; "subsampling" is Meinshausen and Bühlmann's. A half gives up after `iterations`.
+        """
+        pairs = stability.unimodal_pairs(sampling, assumption, check_whole("resamples", resamples, 2, MAX_FOLDS))
+        q, cutoff = stability.choose_settings(len(self.terms), q, cutoff, pfer, pairs)
+        halves = draw_folds(Units(self._training_data("be resampled"), groups, strata), resamples, sampling, seed)
+        check_whole("iterations", iterations, 1, MAX_ITERATIONS)
+        result = stability.select_stably(self._resampler(n_threads), halves, q, cutoff, pairs, iterations)
+        _warn(stability.complaints(result, pfer))
+        return result
+
+    def confidence_bands(
+        self,
+        feature: str,
+        level: float = 0.95,
+        at: Any = None,
+        *,
+        resamples: int = 200,
+        parameter: Any = None,
+        groups: Any = None,
+        strata: Any = None,
+        seed: int = 0,
+        n_threads: int | None = None,
+    ) -> pd.DataFrame:
+        """A feature's `effect` at the current iteration, with pointwise bootstrap bands `lower` and `upper`."""
+        effect, level = effects.Effect(self._history, feature, parameter, at), check_number("level", level, below=1)
+        if not self.iteration:
+            raise ConfigError("the model is at iteration 0, where every effect is zero; call train first")
+        units = Units(self._training_data("be resampled"), groups, strata)
+        folds = draw_folds(units, check_whole("resamples", resamples, 2, MAX_FOLDS), "bootstrap", seed)
+        return confidence.confidence_bands(self._resampler(n_threads), effect, folds, level)
+
+    def _resampler(self, n_threads: int | None) -> Resampler:
+        settings = self._settings if n_threads is None else replace(self._settings, n_threads=_threads(n_threads))
+        return Resampler(self._history, self._training_data("be resampled"), settings)
+
+    # Predicting
+
+    def predict(
+        self, data: Any = None, iteration: int | None = None, *, response: bool = False, offset: Any = None
+    ) -> Any:
+        """Predictions on the link scale, or with `response` as means or probabilities.
+
+        They are an array, or for a loss of several parameters a frame with a column for each. `data` needs the columns
+        of the selected learners only, and is by default the rows in the bag. `offset` replaces the model's own.
+        """
+        return self._rows(data, offset).predict(iteration, response)
+
+    def staged_predict(
+        self, data: Any, iterations: Iterable[int], *, response: bool = False, offset: Any = None
+    ) -> Iterator[Any]:
+        """What `predict` gives at each of `iterations`, for less work than calling it each time."""
+        return self._rows(data, offset).staged(iterations, response)
+
+    def predict_quantiles(
+        self, data: Any = None, quantiles: Any = (0.05, 0.5, 0.95), iteration: int | None = None, *, offset: Any = None
+    ) -> pd.DataFrame:
+        """Quantiles of the target's distribution, a column each, for a loss that is a likelihood."""
+        return self._rows(data, offset).quantiles(quantiles, iteration)
+
+    def survival(
+        self, data: Any = None, times: Any = None, iteration: int | None = None, *, offset: Any = None
+    ) -> pd.DataFrame:
+        """A Cox model's survival curves: a row for each of `times` (the event times), and a column for each of `data`."""
+        baseline = predictions.baseline(self._history, self._data, iteration)
+        return self._rows(data, offset).survival(baseline, times, iteration)
+
+    def contributions(self, data: Any = None, iteration: int | None = None, *, offset: Any = None) -> pd.DataFrame:
+        """The offset and each selected feature's effect, by parameter if there are several. They add up to `predict`."""
+        return self._rows(data, offset).contributions(iteration)
+
+    def _rows(self, data: Any, offset: Any) -> predictions.Rows:
+        return predictions.Rows(self._history, self._data, data, offset)
+
+    # Reading
+
+    def summary(self) -> Summary:
+        """The settings, the risks, and a table of the selected learners."""
+        return summarise(self._history, self._data)
+
+    def coefficients(self, iteration: int | None = None, *, named: bool = False) -> Any:
+        """An array for each selected learner, or with `named` one series indexed by learner and coefficient."""
+        return (effects.named_coefficients if named else effects.coefficients)(self._history, iteration)
+
+    def selected(self, iteration: int | None = None) -> list[str]:
+        """The name of each winner in turn: one an iteration, or by the cyclic method one for each parameter."""
+        return [self.terms[move.term].name for step in self._history.until(iteration) for move in step.moves]
+
+    def importance(
+        self, iteration: int | None = None, by: Literal["feature", "learner", "parameter"] = "feature"
+    ) -> pd.Series:
+        """How far each feature, learner or parameter lowered the training risk; the largest first."""
+        return effects.importance(self._history, iteration, by)
+
+    def partial_effect(
+        self, feature: str, iterations: Sequence[int] | None = None, at: Any = None, *, parameter: Any = None
+    ) -> pd.DataFrame:
+        """The effect of a feature, or of one learner, with a column for each of `iterations`.
+
+        `at` gives the values, as a table for an interaction; by default they span the training range. `parameter` is
+        by default the first that has the feature.
+        """
+        return effects.partial_effect(self._history, effects.Effect(self._history, feature, parameter, at), iterations)
+
+    def plot_effect(
+        self,
+        feature: str,
+        iterations: Sequence[int] | None = None,
+        at: Any = None,
+        ax: "Axes | None" = None,
+        *,
+        parameter: Any = None,
+        bands: bool | pd.DataFrame = False,
+    ) -> "Axes":
+        """Draw the `partial_effect`. `bands` is the result of `confidence_bands`, or True for its defaults."""
+        if bands is True:
+            bands = self.confidence_bands(feature, at=at, parameter=parameter)
+        return plots.plot_effect(self._history, feature, iterations, at, parameter, bands, ax)
+
+    def plot_risk(self, ax: "Axes | None" = None) -> "Axes":
+        """In-bag and out-of-bag risk by iteration, each relative to iteration 0."""
+        return plots.plot_risk(self._history, ax)
+
+    def plot_importance(self, top: int = 15, ax: "Axes | None" = None) -> "Axes":
+        """The `top` features by the fall in risk that they brought."""
+        return plots.plot_importance(self._history, top, ax)
+
+    def plot_paths(self, top: int = 8, ax: "Axes | None" = None) -> "Axes":
+        """How often each learner had been selected by each iteration. The `top` most frequent are named."""
+        return plots.plot_paths(self._history, top, ax)
+
+    @property
+    def log(self) -> pd.DataFrame:
+        """The winner, the risks and the time of iterations 0 to the current one."""
+        return effects.log(self._history)
+
+    @property
+    def best_iteration(self) -> int:
+        """The iteration with the least out-of-bag risk, among all that were trained."""
+        return effects.best_iteration(self._history)
+
+    @property
+    def iteration(self) -> int:
+        return self._history.iteration
+
+    @property
+    def loss(self) -> Loss:
+        return self._history.loss
+
+    @property
+    def learning_rate(self) -> float:
+        return self._history.learning_rate
+
+    @property
+    def classes(self) -> tuple[str, ...] | None:
+        return self._history.classes
+
+    @property
+    def terms(self) -> list[Term]:
+        return self._history.terms
+
+    @property
+    def steps(self) -> list[Step]:
+        return self._history.steps
+
+    @property
+    def offset(self) -> Any:
+        """The starting constant, or a dict of them by parameter; or a column's name; or None for one value a row."""
+        start, names = self._history.start, self._history.parameters
+        if start.by_row:
+            return start.column
+        return start.constants[0] if len(names) == 1 else dict(zip(names, start.constants, strict=True))
+
+    @property
+    def intercept(self) -> float:
+        """The first parameter's starting constant, which is added to any offset for each row."""
+        return self._history.start.constants[0]
+
+    @property
+    def nuisance(self) -> float | None:
+        """The estimated shape of `Gamma`, or size of `NegativeBinomial`."""
+        return self.steps[self.iteration].nuisance
+
+    def __repr__(self) -> str:
+        chosen = f"{len(set(self.selected()))} of {len(self.terms)} learners selected"
+        return f"<{type(self).__name__}: {type(self.loss).__name__} loss, iteration {self.iteration}, {chosen}>"
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+    # Keeping
 
     def save(self, path: StrPath) -> Path:
         """Write the model up to its current iteration as JSON, without the training data."""
-        return save_model(self, path)
+        self._keep_baseline()
+        return save_model(self._history, path, self._history.baselines.get(self.iteration))
 
     @classmethod
     def load(cls, path: StrPath, loss: Loss | None = None, custom: Mapping[str, CustomLearner] | None = None) -> Self:
         """Read a saved model. Give its `loss` if that was custom, and its `custom` learners by name."""
         model = cls.__new__(cls)
-        History.__init__(model, **vars(load_model(path, loss, custom or {})))
-        model.loggers = []
+        model._hold(load_model(path, loss, custom or {}), None, Settings())
         return model
 
     def drop_data(self) -> Self:
         """Free the training data. The model can still be read, saved and rewound, but cannot grow."""
-        self._inbag = self._oob = self._trainer = None
+        self._keep_baseline()
+        self._data = self._trainer = None
         return self
 
-    def _new_trainer(self) -> Trainer:
-        rows, f = self._training_rows(), self._latest_fit(self._training_rows())
-        if not self.terms:
-            raise ConfigError("the model has no learners; call add_baselearner first")
-        problem = Problem(self.terms, rows.frame, rows.y, rows.w, f, self.loss, self.learning_rate, self._df_definition)
-        compiled = self._fast and not all(isinstance(term.basis, CustomLearner) for term in self.terms)
-        engine = FastEngine(problem, self._n_threads) if compiled else PlainEngine(problem)
-        return Trainer(engine, self._oob, self._latest_fit(self._oob) if self._oob else np.zeros(0))
+    def _keep_baseline(self) -> None:
+        if isinstance(self.loss, Cox) and self._data:
+            self._history.baselines = {self.iteration: predictions.baseline(self._history, self._data, None)}

@@ -7,20 +7,30 @@ __all__ = ['boost_linear', 'boost_splines']
 
 # %% ../../nbs/api/componentwise/shortcuts.ipynb #d03e43a2
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
+
+from .learners.kinds import Categorical, Polynomial, PSpline
+from .training.loggers import Logger
+from .training.samples import target_columns
 
 from .inputs import as_frame, is_numeric
-from .learners import Categorical, Polynomial, PSpline
-from .loggers import Logger
 from .model import Compboost
 
 # %% ../../nbs/api/componentwise/shortcuts.ipynb #6b5e1f30
 def _boost(
-    data: Any, target: str, numeric: Polynomial | PSpline, df: float | None, loggers: Sequence[Logger], **options: Any
+    data: Any,
+    target: str | Sequence[str],
+    numeric: Polynomial | PSpline,
+    df: float | None,
+    loggers: Sequence[Logger],
+    **options: Any,
 ) -> Compboost:
     frame = as_frame(data)
     model = Compboost(frame, target, **options)
-    reserved = [str(target), *(name for key in ("weights", "offset") if isinstance(name := options.get(key), str))]
+    reserved = [
+        *target_columns(target),
+        *(name for key in ("weights", "offset") if isinstance(name := options.get(key), str)),
+    ]
     for name, values in frame.items():
         if name not in reserved:
             model.add_baselearner(str(name), numeric if is_numeric(values) else Categorical(df=df))
@@ -31,7 +41,7 @@ def _boost(
 
 def boost_linear(
     data: Any,
-    target: str,
+    target: str | Sequence[str],
     iterations: int | None = 100,
     *,
     intercept: bool = True,
@@ -41,12 +51,12 @@ def boost_linear(
 ) -> Compboost:
     """Train a model with a line on each numeric column. `options` go to `Compboost`."""
     line = Polynomial(intercept=intercept)
-    return _boost(data, target, line, 1 + intercept, loggers, **options).train(iterations, trace)
+    return _boost(data, target, line, 2 if intercept else 1, loggers, **options).train(iterations, trace)
 
 
 def boost_splines(
     data: Any,
-    target: str,
+    target: str | Sequence[str],
     iterations: int | None = 100,
     *,
     n_knots: int = 20,
@@ -55,10 +65,14 @@ def boost_splines(
     df: float | None = None,
     penalty: float | None = None,
     bins: int | None = None,
+    knots: Literal["uniform", "quantile"] = "uniform",
+    extrapolation: Literal["tangent", "flat"] = "tangent",
     loggers: Sequence[Logger] = (),
     trace: int = 0,
     **options: Any,
 ) -> Compboost:
     """Train a model with a `PSpline` on each numeric column. `options` go to `Compboost`."""
-    spline = PSpline(n_knots, degree, differences, bins=bins, df=df, penalty=penalty)
+    spline = PSpline(
+        n_knots, degree, differences, bins=bins, df=df, penalty=penalty, knots=knots, extrapolation=extrapolation
+    )
     return _boost(data, target, spline, df, loggers, **options).train(iterations, trace)

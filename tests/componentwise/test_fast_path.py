@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from boosters_eval import componentwise as cw
-from boosters_eval.componentwise import compiled, engines
+from boosters_eval.componentwise.engine import compiled, state
 
-LOSSES = [cw.Quadratic(), cw.Huber(0.8), cw.Binomial(), cw.Poisson(), cw.Absolute(), cw.Quantile(0.8)]
+LOSSES = [cw.Quadratic(), cw.Huber(0.8), cw.Expectile(0.8), cw.Binomial(), cw.Poisson(), cw.Absolute(), cw.Quantile(0.8)]
 
 
 def mixed_model(loss, n_rows=5003, seed=0, **options):
@@ -62,7 +62,7 @@ def test_fast_equals_plain_on_any_number_of_threads(loss):
 @given(st.sampled_from(LOSSES), st.integers(60, 300), st.integers(0, 1000))
 def test_fast_equals_plain_when_small_samples_are_tracked(loss, n_rows, seed):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(engines, "TRACKING_ROWS", 0)
+        patch.setattr(state, "TRACKING_ROWS", 0)
         assert_equivalent(*(mixed_model(loss, n_rows, seed, fast=fast).train(60) for fast in (True, False)))
 
 
@@ -77,24 +77,24 @@ def noisy_splines(loss, iterations):
 @pytest.mark.filterwarnings("ignore:the training risk is higher")
 def test_no_bound_is_ever_below_its_root(loss):
     model = noisy_splines(loss, 1)
-    state = model._trainer.engine.state
-    designs = [engines.operator(term, model._inbag.frame).T.tocsr() for term in model.terms]
-    transforms = state.designs.transforms.reshape(-1, 24, 24)
+    memory = model._trainer.booster.loop.state
+    designs = [term.design(model._data.inbag.frame).T.tocsr() for term in model.terms]
+    transforms = memory.designs.transforms.reshape(-1, 24, 24)
     for iteration in range(7, 700, 13):
         model.train(iteration)
-        roots = np.array([np.linalg.norm(A @ (Z @ state.rows.wu)) for A, Z in zip(transforms, designs, strict=True)])
-        assert (roots <= state.bounds.upper * (1 + 1e-9)).all()
+        roots = np.array([np.linalg.norm(A @ (Z @ memory.rows.wu)) for A, Z in zip(transforms, designs, strict=True)])
+        assert (roots <= memory.bounds.upper * (1 + 1e-9)).all()
 
 
 @pytest.mark.parametrize("loss", [cw.Quadratic(), cw.Binomial()], ids=str)
 def test_the_cap_on_blocks_changes_only_the_work(loss, monkeypatch):
     models = []
     for max_bytes in (0, 30_000, 10**8):
-        monkeypatch.setattr(engines, "TRACKING_BYTES", max_bytes)
+        monkeypatch.setattr(state, "TRACKING_BYTES", max_bytes)
         models.append(noisy_splines(loss, 1500))
-        assert models[-1]._trainer.engine.state.tracker.blocks.nbytes <= max_bytes
+        assert models[-1]._trainer.booster.loop.state.tracker.blocks.nbytes <= max_bytes
         assert_identical(models[0], models[-1])
-    untracked, _, tracked = (model._trainer.engine.state.tracker.fits.sum() for model in models)
+    untracked, _, tracked = (model._trainer.booster.loop.state.tracker.fits.sum() for model in models)
     assert tracked < untracked / 2 and untracked < 40 * 1500
 
 
@@ -117,7 +117,7 @@ for _ in range(2):
     xgboost.XGBRegressor(n_estimators=2, n_jobs=2).fit(X, X[:, 0])
     lightgbm.LGBMRegressor(n_estimators=2, n_jobs=2, verbose=-1).fit(X, X[:, 0])
     assert cw.ComponentwiseRegressor(n_threads=2).fit(X, X[:, 0]).score(X, X[:, 0]) > 0.99
-assert cw.loop.run.stats.cache_hits and not cw.loop.run.stats.cache_misses
+assert cw.engine.loop.run.stats.cache_hits and not cw.engine.loop.run.stats.cache_misses
 """
     subprocess.run(
         [sys.executable, "-c", script], check=True, timeout=120, env=os.environ | {"OMP_WAIT_POLICY": "passive"}

@@ -13,7 +13,6 @@ from numpy.testing import assert_allclose
 from pytest import approx, raises
 
 from boosters_eval import componentwise as cw
-from boosters_eval.componentwise.engines import operator
 from boosters_eval.errors import BoostersEvalWarning, ConfigError
 
 SAVED = Path(__file__).parents[1] / "formats" / "componentwise-model-v1.json"
@@ -75,7 +74,7 @@ def test_an_interruption_keeps_the_steps_and_training_goes_on(frame):
     model = cw.boost_splines(frame, "y", 0, loss=cw.CustomLoss(lambda y, f: (y - f) ** 2, gradient), n_threads=2)
     with raises(KeyboardInterrupt):
         model.train(50)
-    assert model.iteration == 19
+    assert model.iteration == 20
     assert_allclose(model.train(50).predict(frame), cw.boost_splines(frame, "y", 50).predict(frame), atol=1e-6)
 
 
@@ -187,7 +186,7 @@ def test_a_table_out_of_bag_is_scored_and_changes_nothing(frame):
 def test_a_learner_is_the_penalised_fit_with_its_degrees_of_freedom(frame, column, learner, df):
     model = one_step(frame, column, learner)
     (term,) = model.terms
-    Z, K = operator(term, frame).toarray(), term.basis.roughness()
+    Z, K = term.design(frame).toarray(), term.basis.roughness()
     S = Z @ np.linalg.solve(Z.T @ Z + term.penalty * (np.diag(K) if K.ndim == 1 else K), Z.T)
     assert np.trace(2 * S - S.T @ S) == approx(df, rel=1e-5)
     assert_allclose(model.predict(), S @ frame.y, atol=1e-5)
@@ -404,10 +403,10 @@ def test_format_version_1_still_loads(frame, rich_model):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda d: d.update(format_version=2), "newer"),
+        (lambda d: d.update(format_version=99), "newer"),
         (lambda d: d.update(loss="cauchy"), "corrupt"),
         (lambda d: d.update(loss_parameters={"tau": 0.5}), "corrupt"),
-        (lambda d: d.pop("terms"), "terms: is required"),
+        (lambda d: d.pop("terms"), "not a whole file of version 1"),
         (lambda d: d["steps"][1].update(term=99), "does not exist"),
         (lambda d: d["steps"][1].update(update=[float("nan")]), "corrupt"),
         (lambda d: d["terms"][0]["basis"].update(degree=-1), "corrupt"),
