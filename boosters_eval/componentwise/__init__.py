@@ -11,6 +11,7 @@ __all__ = ['Compboost', 'boost_linear', 'boost_splines', 'ComponentwiseRegressor
 
 # %% ../../nbs/api/componentwise/index.ipynb #f3d68c6f
 # ruff: noqa: F401, RUF100
+from .estimators import ComponentwiseClassifier, ComponentwiseRegressor
 from .learners.custom import CustomLearner
 from .learners.kinds import Categorical, Polynomial, PSpline, RandomEffect, Signal, Tensor
 from .losses.base import CustomLoss, Loss
@@ -18,11 +19,9 @@ from .losses.likelihoods import Binomial, Gamma, NegativeBinomial, Poisson
 from .losses.regression import Absolute, Expectile, Huber, Quadratic, Quantile
 from .losses.several import GammaLSS, GaussianLSS, Multinomial, NegativeBinomialLSS
 from .losses.survival import Cox
-from .training.loggers import InbagRiskLogger, IterationLogger, OobRiskLogger, TimeLogger
-
-from .estimators import ComponentwiseClassifier, ComponentwiseRegressor
 from .model import Compboost
 from .shortcuts import boost_linear, boost_splines
+from .training.loggers import InbagRiskLogger, IterationLogger, OobRiskLogger, TimeLogger
 
 # %% ../../nbs/api/componentwise/index.ipynb #e3f0f275
 _all_ = [

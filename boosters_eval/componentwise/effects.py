@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from ..columns import is_table
 from .engine.compiled import Array
 from .history import History, Step, moves_by_term, total_effect
+from .inputs import as_frame, check_choice
 from .learners.bases import LevelBasis, PolynomialBasis
 from .learners.custom import CustomLearner
 from .learners.products import SignalBasis, VaryingBasis
 from .learners.terms import Term
-
-from .inputs import as_frame, check_choice
 from ..errors import ConfigError, unknown
 
 # %% ../../nbs/api/componentwise/effects.ipynb #fde3c719
@@ -31,8 +31,7 @@ def coefficients(history: History, iteration: int | None) -> dict[str, Any]:
         if isinstance(term.basis, CustomLearner):
             found[term.name] = updates
         else:
-            total = np.sum(updates, axis=0)
-            found[term.name] = _raw(term.basis, total)
+            found[term.name] = _raw(term.basis, np.sum(updates, axis=0))
     return found
 
 
@@ -45,7 +44,8 @@ def _raw(basis: Any, total: Array) -> Array:
 
 def named_coefficients(history: History, iteration: int | None) -> pd.Series:
     """The same by learner and coefficient. A custom learner's are named after their step and position."""
-    bases, found = {term.name: term.basis for term in history.terms}, {}
+    bases = {term.name: term.basis for term in history.terms}
+    found: dict[tuple[str, str], float] = {}
     for name, values in coefficients(history, iteration).items():
         if isinstance(basis := bases[name], CustomLearner):
             found |= {(name, f"step {i + 1}[{j}]"): b for i, step in enumerate(values) for j, b in enumerate(step)}

@@ -10,16 +10,6 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from ..columns import is_table, to_frame
-from .engine.compiled import Array
-from .interactions import strongest_pairs
-from .learners.kinds import MAX_WIDTH, PSpline, Tensor
-from .losses.base import Loss
-from .losses.likelihoods import Binomial, Gamma, NegativeBinomial, Poisson
-from .losses.regression import Absolute, DefaultDelta, Huber, Quadratic, Quantile
-from .losses.several import Multinomial, SeveralParameters
-from .losses.survival import Cox
-from .training.loggers import OobRiskLogger
 from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.model_selection import KFold, StratifiedKFold, check_cv
@@ -27,9 +17,19 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ..columns import is_table, to_frame
+from .engine.compiled import Array
 from .inputs import as_frame, check_choice, check_number, check_whole, is_numeric, per_row
+from .interactions import strongest_pairs
+from .learners.kinds import MAX_WIDTH, PSpline, Tensor
+from .losses.base import Loss
+from .losses.likelihoods import Binomial, Gamma, NegativeBinomial, Poisson
+from .losses.regression import Absolute, DefaultDelta, Huber, Quadratic, Quantile
+from .losses.several import Multinomial, SeveralParameters
+from .losses.survival import Cox
 from .model import Compboost
 from .shortcuts import boost_linear, boost_splines
+from .training.loggers import OobRiskLogger
 from ..errors import ConfigError
 
 # %% ../../nbs/api/componentwise/estimators.ipynb #8b623b1e

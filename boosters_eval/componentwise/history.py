@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+
 from .engine.compiled import Array
+from .inputs import as_frame, check_whole, per_row, read_numbers
 from .learners.custom import CustomRows
 from .learners.terms import Operators, Term
 from .losses.base import Loss
 from .losses.several import Multinomial, SeveralParameters
 from .losses.survival import BaselineHazard
-
-from .inputs import as_frame, check_whole, per_row, read_numbers
 from ..errors import ConfigError, unknown
 
 # %% ../../nbs/api/componentwise/history.ipynb #eace88be

@@ -14,9 +14,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from ..columns import as_numbers, to_frame, to_series
 from .engine.compiled import Array
-
 from ..errors import ConfigError, unknown
 
 # %% ../../nbs/api/componentwise/inputs.ipynb #47145b4c

@@ -11,6 +11,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+
 from ..columns import as_numbers
 from .engine.compiled import Array
 

@@ -16,26 +16,26 @@ from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 import loky
 import numpy as np
 import pandas as pd
+
+from . import effects, plots, predictions
 from .engine.smoothers import DfDefinition
 from .history import History, Step
 from .inference import confidence, criteria, cross_validation, stability
 from .inference.resampling import MAX_FOLDS, MAX_ITERATIONS, Resampler, Units, draw_folds
+from .inputs import check_choice, check_number, check_whole
 from .learners.custom import CustomLearner
 from .learners.kinds import Learner, Polynomial, PSpline
 from .learners.terms import Term, make_terms
 from .losses.base import Loss
 from .losses.regression import Quadratic
 from .losses.survival import Cox
+from .storage import load_model, save_model
 from .summary import Summary, summarise
 from .training.additions import check_terms, for_parameters
 from .training.loggers import IterationLogger, Logger, OobRiskLogger, Watch
 from .training.samples import TrainingData, read_training_data
 from .training.selectors import Settings
 from .training.trainer import Trainer, begin, lacks_intercept
-
-from . import effects, plots, predictions
-from .inputs import check_choice, check_number, check_whole
-from .storage import load_model, save_model
 from ..errors import BoostersEvalWarning, ConfigError
 from ..files import StrPath
 
@@ -297,12 +297,12 @@ class Compboost:
     def survival(
         self, data: Any = None, times: Any = None, iteration: int | None = None, *, offset: Any = None
     ) -> pd.DataFrame:
-        """A Cox model's survival curves: a row for each of `times` (the event times), and a column for each of `data`."""
+        """A Cox model's curves: a row for each of `times` (the event times), and a column for each row of `data`."""
         baseline = predictions.baseline(self._history, self._data, iteration)
         return self._rows(data, offset).survival(baseline, times, iteration)
 
     def contributions(self, data: Any = None, iteration: int | None = None, *, offset: Any = None) -> pd.DataFrame:
-        """The offset and each selected feature's effect, by parameter if there are several. They add up to `predict`."""
+        """The offset and each selected feature's effect, by parameter if there are several. They add up to f."""
         return self._rows(data, offset).contributions(iteration)
 
     def _rows(self, data: Any, offset: Any) -> predictions.Rows:

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from .history import History
-from .learners.products import VaryingBasis
 
 from . import effects
+from .history import History
 from .inputs import check_whole
+from .learners.products import VaryingBasis
 from ..errors import ConfigError
 from ..text import plot_text
 

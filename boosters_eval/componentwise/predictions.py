@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from .engine.compiled import Array
 from .history import History, moves_by_term, total_effect
+from .inputs import check_number
 from .learners.terms import Operators
 from .losses.base import for_loss
 from .losses.survival import BaselineHazard, Cox, baseline_hazard
 from .training.samples import TrainingData, starting_fit
-
-from .inputs import check_number
 from ..errors import ConfigError
 
 # %% ../../nbs/api/componentwise/predictions.ipynb #9b6ec7d2

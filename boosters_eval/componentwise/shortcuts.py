@@ -9,12 +9,11 @@ __all__ = ['boost_linear', 'boost_splines']
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from .inputs import as_frame, is_numeric
 from .learners.kinds import Categorical, Polynomial, PSpline
+from .model import Compboost
 from .training.loggers import Logger
 from .training.samples import target_columns
-
-from .inputs import as_frame, is_numeric
-from .model import Compboost
 
 # %% ../../nbs/api/componentwise/shortcuts.ipynb #6b5e1f30
 def _boost(

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import numpy as np
+from pydantic import Field
+
 from .history import History, Move, Start, Step, parameter_names
 from .learners.custom import CustomLearner
 from .learners.kinds import Constraint
@@ -22,8 +24,6 @@ from .losses.likelihoods import Binomial, Gamma, NegativeBinomial, Poisson
 from .losses.regression import Absolute, Expectile, Huber, Quadratic, Quantile
 from .losses.several import GammaLSS, GaussianLSS, Multinomial, NegativeBinomialLSS
 from .losses.survival import BaselineHazard, Cox
-from pydantic import Field
-
 from ..config import Model
 from ..errors import ConfigError, unknown
 from ..files import StrPath, document_header, migrate, parse_document, read_text, write_file
@@ -150,10 +150,10 @@ def save_model(history: History, path: StrPath, baseline: BaselineHazard | None 
         loss_parameters=vars(history.loss) if built_in else {},
         learning_rate=history.learning_rate,
         line_search=history.line_search,
-        start=vars(history.start),
+        start=_Start(**vars(history.start)),
         classes=history.classes,
-        terms=[_term_fields(term) for term in history.terms],
-        steps=[_step_fields(step) for step in history.steps[: history.iteration + 1]],
+        terms=[_Term(**_term_fields(term)) for term in history.terms],
+        steps=[_Step(**_step_fields(step)) for step in history.steps[: history.iteration + 1]],
         baseline_hazard=None if baseline is None else np.column_stack(baseline).tolist(),
     )
     return write_file(path, json.dumps(document.model_dump(), separators=(",", ":")) + "\n")
@@ -179,13 +179,18 @@ def _read(path: StrPath, given: Loss | None) -> tuple[_Document, Loss]:
     return document, loss
 
 
+def _to_term(term: _Term, custom: Mapping[str, CustomLearner]) -> Term:
+    fields: dict[str, Any] = dict(term) | {"basis": term.basis or custom[term.name]}
+    return Term(**fields)
+
+
 def load_model(path: StrPath, loss: Loss | None, custom: Mapping[str, CustomLearner]) -> History:
     """Read a saved model. `loss` and `custom` supply what could not be saved."""
     document, loss = _read(path, loss)
     needed = sorted(term.name for term in document.terms if term.basis is None)
     if needed != sorted(custom) or not all(isinstance(learner, CustomLearner) for learner in custom.values()):
         raise ConfigError(f"{path} has the custom learners {needed}; pass exactly those as custom={{name: learner}}")
-    terms = [Term(**dict(term) | {"basis": term.basis or custom[term.name]}) for term in document.terms]
+    terms = [_to_term(term, custom) for term in document.terms]
     steps = []
     for step in document.steps:
         moves = tuple(Move(move.term, np.array(move.update), move.risk, move.scale) for move in step.moves)

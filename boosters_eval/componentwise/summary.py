@@ -11,15 +11,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+
 from .effects import best_iteration, importance
 from .history import History, moves_by_term
 from .learners.bases import SplineBasis
 from .learners.custom import CustomLearner
 from .learners.terms import Term
 from .losses.likelihoods import Gamma
-from .training.samples import TrainingData
-
 from .storage import is_built_in
+from .training.samples import TrainingData
 from ..text import printable
 
 # %% ../../nbs/api/componentwise/summary.ipynb #07f75e76

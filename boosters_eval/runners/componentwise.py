@@ -7,13 +7,16 @@ __all__ = ['ComponentwiseRunner']
 
 # %% ../../nbs/api/runners/componentwise.ipynb #cc8d01f0
 import importlib.metadata
+import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from ..config import BenchmarkConfig, BoosterType, Model, ParamsMode, Task
+from ..config import MAX_TREES, BenchmarkConfig, BoosterType, Model, ParamsMode, Task
 from ..data import Array
 from ..errors import ConfigError
 from .base import Runner, Translation, Validation, changed_fields
@@ -26,9 +29,9 @@ _HONOURED = {"n_estimators", "learning_rate", "n_threads", "early_stopping_round
 
 
 class _Parameters(Model):
-    iterations: int = Field(default=1000, ge=0)
+    iterations: int = Field(default=1000, ge=0, le=_ITERATIONS_A_ROUND * MAX_TREES)
     learning_rate: float = Field(default=0.1, gt=0)
-    n_knots: int = Field(default=20, ge=0)
+    n_knots: int = Field(default=20, ge=0, le=4000)
     df: float | None = Field(default=None, gt=2)
     patience: int | None = Field(default=None, ge=1)
     n_threads: int = Field(default=1, ge=-1)
@@ -72,7 +75,7 @@ class _Features:
 # %% ../../nbs/api/runners/componentwise.ipynb #d8b16986
 def _outputs(y: Array, config: BenchmarkConfig) -> list[tuple[Array, Any, float]]:
     """The target, the loss and the factor on the learning rate of each model."""
-    from boosters_eval.componentwise import Binomial, Poisson, Quadratic, Quantile
+    from boosters_eval.componentwise import Binomial, Gamma, Poisson, Quadratic, Quantile
 
     if config.task.is_classification:
         classes = [1] if config.task == Task.BINARY else range(config.n_classes or 2)
@@ -82,7 +85,7 @@ def _outputs(y: Array, config: BenchmarkConfig) -> list[tuple[Array, Any, float]
         return [(y, Quantile(tau), float(np.abs(y - np.median(y)).mean()) or 1.0) for tau in config.quantiles]
     if config.task == Task.POISSON:
         return [(y, Poisson(), 1 / max(float(np.sqrt(np.mean(y**2))), 0.1 * float(y.max()), 1e-12))]
-    return [(y, Quadratic(), 1.0)]
+    return [(y, Gamma(shape=1) if config.task == Task.GAMMA else Quadratic(), 1.0)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +96,37 @@ class _Fitted:
     models: list[Any]  # a Compboost or a constant for each output
     rounds: int
 
+# %% ../../nbs/api/runners/componentwise.ipynb #ffe77d46
+def _iteration(fit: Any, rounds: int | None) -> int:
+    if rounds is None:
+        return int(fit.iteration)
+    steps = fit.steps[: _ITERATIONS_A_ROUND * rounds + 1]
+    return len(steps) - 1 if steps[0].oob_risk is None else int(np.argmin([step.oob_risk for step in steps]))
+
+
+def _predictions(model: _Fitted, X: Any, rounds: Sequence[int | None]) -> Iterator[Array]:
+    from scipy.special import logit
+
+    from boosters_eval.componentwise.estimators import one_against_rest
+
+    table, multiclass = model.features.table(model.read(X)), model.task == Task.MULTICLASS
+
+    def stages(fit: Any) -> Any:
+        if isinstance(fit, float):
+            return (np.full(len(table), logit(fit) if multiclass else fit) for _ in rounds)
+        return fit.staged_predict(table, [_iteration(fit, count) for count in rounds], response=not multiclass)
+
+    for columns in zip(*map(stages, model.models), strict=True):
+        outputs = np.column_stack(columns)
+        if multiclass:
+            yield one_against_rest(np.maximum(outputs, logit(1e-12)))  # no class is impossible
+        else:
+            yield outputs[:, 0] if outputs.shape[1] == 1 else outputs
+
+
+def _weights(rows: Validation) -> Array:
+    return np.ones(len(rows.y)) if rows.weights is None else rows.weights
+
 # %% ../../nbs/api/runners/componentwise.ipynb #8e4051cd
 class ComponentwiseRunner(Runner):
     """A P-spline on each numeric column and a ridge on each categorical one."""
@@ -100,6 +134,8 @@ class ComponentwiseRunner(Runner):
     name = "componentwise"
     modules = ("numba",)
     booster_types = (BoosterType.COMPONENTWISE,)
+    tasks = tuple(task for task in Task if task != Task.TWEEDIE)
+    takes_weights = stops_early = True
 
     def version(self) -> str:
         """The version of boosters-eval. This also compiles the kernels, or loads them, so that no fit is charged."""
@@ -152,26 +188,23 @@ class ComponentwiseRunner(Runner):
 
     def predict(self, model: Any, X: Any) -> Array:
         """Shape (n,) for a mean, one quantile or the probability of class 1; else (n, K)."""
-        from scipy.special import logit
+        return next(_predictions(model, X, [None]))
 
-        from boosters_eval.componentwise.estimators import one_against_rest
+    def unstaged(self, config: BenchmarkConfig) -> str | None:
+        return None
 
-        table, multiclass = model.features.table(model.read(X)), model.task == Task.MULTICLASS
+    def staged(self, model: Any, X: Array, rounds: Sequence[int]) -> Iterator[Array]:
+        return _predictions(model, X, rounds)
 
-        def output(fit: Any) -> Any:
-            if isinstance(fit, float):
-                return np.full(len(table), logit(fit) if multiclass else fit)
-            return fit.predict(table, response=not multiclass)
+    def native(self, model: Any) -> Any:
+        """The `Compboost`, or a list with one for each class or quantile. Its columns are the mapped ones."""
+        return model.models[0] if len(model.models) == 1 else model.models
 
-        outputs = np.column_stack([output(fit) for fit in model.models])
-        if multiclass:
-            return one_against_rest(np.maximum(outputs, logit(1e-12)))  # no class is impossible
-        return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+    def size(self, model: Any) -> int | None:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "model.json"
+            return sum(8 if isinstance(fit, float) else fit.save(path).stat().st_size for fit in model.models)
 
     def rounds(self, model: Any) -> int | None:
         """The iterations of the longest model, in the rounds of `n_estimators`."""
         return int(model.rounds)
-
-
-def _weights(rows: Validation) -> Array:
-    return np.ones(len(rows.y)) if rows.weights is None else rows.weights

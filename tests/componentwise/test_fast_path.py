@@ -16,7 +16,15 @@ from numpy.testing import assert_allclose
 from boosters_eval import componentwise as cw
 from boosters_eval.componentwise.engine import compiled, state
 
-LOSSES = [cw.Quadratic(), cw.Huber(0.8), cw.Expectile(0.8), cw.Binomial(), cw.Poisson(), cw.Absolute(), cw.Quantile(0.8)]
+LOSSES = [
+    cw.Quadratic(),
+    cw.Huber(0.8),
+    cw.Expectile(0.8),
+    cw.Binomial(),
+    cw.Poisson(),
+    cw.Absolute(),
+    cw.Quantile(0.8),
+]
 
 
 def mixed_model(loss, n_rows=5003, seed=0, **options):

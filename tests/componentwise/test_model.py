@@ -96,9 +96,9 @@ def test_whole_weights_repeat_rows(frame):
 def test_an_offset_for_each_row_is_an_exposure():
     exposure = np.tile([1.0, 4.0], 50)
     frame = pd.DataFrame({"g": np.repeat(["a", "b"], 50), "t": np.log(exposure), "y": exposure * np.repeat([1, 3], 50)})
-    by_name = cw.boost_linear(frame, "y", 500, loss=cw.Poisson(), offset="t")
+    by_name = cw.boost_linear(frame, "y", 500, loss=cw.Poisson(), offset="t", fit_intercept=False)
     assert_allclose(by_name.predict({"g": ["a", "b"], "t": np.log([10, 10])}, response=True), [10, 30])
-    by_value = cw.boost_linear(frame[["g", "y"]], "y", 500, loss=cw.Poisson(), offset=frame.t)
+    by_value = cw.boost_linear(frame[["g", "y"]], "y", 500, loss=cw.Poisson(), offset=frame.t, fit_intercept=True)
     assert_allclose(by_value.predict(frame, offset=frame.t), by_value.predict())
     with raises(ConfigError, match="pass offset="):
         by_value.predict(frame)

@@ -49,6 +49,27 @@ def test_counts_at_any_scale(rng, scale):
     assert np.abs(predictions(rng.poisson(mean), task="poisson") - mean).mean() < 0.15 * mean.mean()
 
 
+def test_amounts(rng):
+    mean = 500 * np.exp(F)
+    assert np.abs(predictions(rng.gamma(2, mean / 2), task="gamma") / mean - 1).mean() < 0.06
+    assert "no loss for the tweedie" in RUNNER.unsupported(
+        BenchmarkConfig(booster_type="componentwise", task="tweedie")
+    )
+
+
+@pytest.mark.parametrize("patience", [None, 1])
+def test_a_stage_equals_a_fit_of_that_many_rounds(rng, patience):
+    y = np.digitize(F + rng.normal(size=4000), [0, 1])[:150]
+
+    def fit(rounds):
+        training = {"n_estimators": rounds, "early_stopping_rounds": patience}
+        return RUNNER.train(X[:150], y, BenchmarkConfig(task="multiclass", training=training))
+
+    for rounds, staged in zip((1, 3, 20), RUNNER.staged(fit(20), X, (1, 3, 20)), strict=True):
+        assert_allclose(staged, RUNNER.predict(fit(rounds), X))
+    assert 0 < RUNNER.size(fit(1)) < RUNNER.size(fit(3)) and len(RUNNER.native(fit(1))) == 3
+
+
 def test_a_target_that_does_not_vary():
     assert not predictions(np.zeros(4000), task="poisson").any()
     assert (predictions(np.ones(4000), task="binary", n_classes=2) == 1).all()

@@ -9,6 +9,8 @@ __all__ = ['MAX_BAND_WIDTH', 'Band', 'to_matrix', 'locate', 'project', 'expand',
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
+
 from boosters_eval.componentwise.engine.compiled import (
     Array,
     accumulate,
@@ -20,7 +22,6 @@ from boosters_eval.componentwise.engine.compiled import (
     splat,
     times,
 )
-from scipy import sparse
 
 MAX_BAND_WIDTH = 255  # so that a row's first column fits a byte
 

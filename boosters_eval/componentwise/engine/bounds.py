@@ -9,6 +9,7 @@ __all__ = ['PERIODS', 'Bounds', 'new_bounds', 'renewed', 'measure', 'loosen', 'i
 from typing import NamedTuple
 
 import numpy as np
+
 from .compiled import Array, inner
 
 PERIODS = (1, 4, 16, 64, 256)

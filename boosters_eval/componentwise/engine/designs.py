@@ -11,10 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from scipy import sparse
+
 from .bands import Band, expand, gram, project
 from .compiled import Array, inner
 from .smoothers import DfDefinition, Penalty, fit_smoothers
-from scipy import sparse
 
 _Result = TypeVar("_Result")
 

@@ -9,6 +9,7 @@ __all__ = ['Flips', 'new_flips', 'note_flips', 'apply_flips']
 from typing import NamedTuple
 
 import numpy as np
+
 from .bands import Band
 from .compiled import Array, inner
 

@@ -7,6 +7,7 @@ __all__ = ['IN_PYTHON', 'QUADRATIC', 'HUBER', 'EXPECTILE', 'BINOMIAL', 'POISSON'
 
 # %% ../../../nbs/api/componentwise/engine/gradients.ipynb #87549ba9
 import numpy as np
+
 from .compiled import Array, exp, inner, log1p
 
 IN_PYTHON, QUADRATIC, HUBER, EXPECTILE, BINOMIAL, POISSON, ABSOLUTE, QUANTILE = range(-1, 7)

@@ -9,6 +9,7 @@ __all__ = ['PROGRESS', 'RISK', 'UNPREDICTED', 'N_SUMS', 'SERVE', 'CHOOSE', 'MOVE
 from typing import Any, NamedTuple
 
 import numpy as np
+
 from boosters_eval.componentwise.engine.bounds import (
     PERIODS,
     Bounds,

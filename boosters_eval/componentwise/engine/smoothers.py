@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from .compiled import Array, kernel
 from scipy import linalg
 
+from .compiled import Array, kernel
 from ...errors import ConfigError
 
 DfDefinition = Literal["trace(2S-S'S)", "trace(S)"]
@@ -41,7 +41,8 @@ def wanted_df(name: str, df: float | None, free: int, rank: int) -> float | None
         return None
     if df <= free:
         raise ConfigError(
-            f"learner {name!r}: df must exceed {free}, the number of directions that the penalty leaves free, not {df:g}"
+            f"learner {name!r}: df must exceed {free}, "
+            f"the number of directions that the penalty leaves free, not {df:g}"
         )
     return df
 

@@ -9,6 +9,7 @@ __all__ = ['TRACKING_BYTES', 'TRACKING_ROWS', 'Loop']
 from contextlib import AbstractContextManager
 
 import numpy as np
+
 from . import loop
 from .bounds import new_bounds
 from .compiled import Array, aligned

@@ -14,10 +14,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from .compiled import Array, aligned, inner, operation
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+
+from .compiled import Array, aligned, inner, operation
 
 # %% ../../../nbs/api/componentwise/engine/threads.ipynb #9f477494
 @operation(types.int64)

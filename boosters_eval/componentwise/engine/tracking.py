@@ -10,6 +10,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+
 from .bands import cross
 from boosters_eval.componentwise.engine.compiled import (
     Array,

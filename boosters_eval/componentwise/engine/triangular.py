@@ -9,9 +9,10 @@ __all__ = ['BandedSystem', 'solve_factored']
 import math
 
 import numpy as np
+from scipy import linalg, optimize
+
 from .compiled import Array, kernel
 from .smoothers import DfDefinition
-from scipy import linalg, optimize
 
 # %% ../../../nbs/api/componentwise/engine/triangular.ipynb #c086ead8
 @kernel

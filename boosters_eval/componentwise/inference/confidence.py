@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+
 from ..effects import Effect
 from ..engine.compiled import Array
 from ..history import Step, moves_by_term, total_effect

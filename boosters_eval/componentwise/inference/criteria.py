@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+
 from ..engine.compiled import Array
 from ..engine.smoothers import DfDefinition
 from ..history import History
+from ..inputs import check_choice
 from ..learners.custom import CustomLearner
 from ..learners.fitters import SmoothFitter, make_fitter
 from ..losses.regression import Quadratic
-from ..training.samples import Sample
-from scipy import sparse
-
-from ..inputs import check_choice
 from ..plots import labelled_axes
+from ..training.samples import Sample
 from ...errors import ConfigError
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class InformationCriterion:
     @property
     def best_iteration(self) -> int:
         """The iteration with the least value."""
-        return int(self.values.idxmin())
+        return int(self.values.argmin()) + 1
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The criterion by iteration, and its minimum."""

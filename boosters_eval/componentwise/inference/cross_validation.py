@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+
 from ..engine.compiled import Array
 from .resampling import MAX_FOLDS, Folds, Resampler, Units, draw_folds, given_folds
+from ..inputs import check_choice, check_whole
 from ..losses.survival import Cox
+from ..plots import labelled_axes
 from ..training.samples import TrainingData, starting_fit
 from ..training.trainer import HeldOut
-
-from ..inputs import check_choice, check_whole
-from ..plots import labelled_axes
 from ...errors import ConfigError
 
 if TYPE_CHECKING:

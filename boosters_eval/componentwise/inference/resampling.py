@@ -14,16 +14,16 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+
 from ..engine.compiled import Array
 from ..history import History, Step
+from ..inputs import check_whole, row_values
 from ..learners.custom import CustomLearner
 from ..losses.base import for_loss
+from ..storage import is_built_in
 from ..training.boosters import check_finite, make_booster
 from ..training.samples import TrainingData, fit_constants, starting_fit, weight_factor
 from ..training.selectors import Settings, Setup, Weighted
-
-from ..inputs import check_whole, row_values
-from ..storage import is_built_in
 from ...errors import ConfigError
 
 MAX_FOLDS, MAX_ITERATIONS = 10_000, 1_000_000

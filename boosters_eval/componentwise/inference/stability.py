@@ -7,6 +7,7 @@ __all__ = ['error_bound', 'unimodal_pairs', 'choose_settings', 'StabilitySelecti
 
 # %% ../../../nbs/api/componentwise/inference/stability.ipynb #f41fca42
 import math
+import operator
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -14,9 +15,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+
 from ..engine.compiled import Array
 from .resampling import Folds, Resampler
-
 from ..inputs import check_choice, check_number, check_whole
 from ..plots import labelled_axes
 from ...errors import ConfigError
@@ -65,7 +66,8 @@ def choose_settings(
     allowed = math.inf if pfer is None else check_number("pfer", pfer)
     if q is None:
         assert cutoff is not None
-        q = _largest(lambda q: error_bound(p, q, cutoff, pairs) <= allowed, range(1, p))
+        within = operator.le if pairs is None else operator.lt  # as in R's stabs
+        q = _largest(lambda q: within(error_bound(p, q, cutoff, pairs), allowed), range(1, p))
         if q is None:
             raise ConfigError(f"with {p} learners, no q keeps within pfer={pfer:g}; raise pfer or cutoff")
     q = check_whole("q", q, 1, p - 1)

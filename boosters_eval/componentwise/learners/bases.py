@@ -13,11 +13,11 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from ..engine.bands import Band, locate, to_matrix
-from ..engine.compiled import Array
 from pydantic import Field, model_validator
 from scipy import interpolate
 
+from ..engine.bands import Band, locate, to_matrix
+from ..engine.compiled import Array
 from ..inputs import read_levels, read_numbers
 from ...config import Model
 

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
 from ..engine.compiled import Array
 from ..losses.base import one_per_row
-
 from ...errors import ConfigError
 
 # %% ../../../nbs/api/componentwise/learners/custom.ipynb #8a25cfd9

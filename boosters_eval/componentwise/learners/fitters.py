@@ -9,6 +9,8 @@ __all__ = ['SmoothFitter', 'WideFitter', 'ShapeFitter', 'CustomFitter', 'can_be_
 from typing import Any
 
 import numpy as np
+from scipy import linalg, optimize
+
 from ..engine.bands import MAX_BAND_WIDTH
 from ..engine.compiled import Array
 from ..engine.designs import sparse_gram
@@ -17,7 +19,6 @@ from ..engine.triangular import BandedSystem, solve_factored
 from .bases import SplineBasis
 from .custom import CustomLearner, CustomRows
 from .terms import Term
-from scipy import linalg, optimize
 
 # %% ../../../nbs/api/componentwise/learners/fitters.ipynb #3ef903a1
 class SmoothFitter:

@@ -13,11 +13,8 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
-from ..engine.compiled import Array
-from .bases import MAX_KNOTS, LevelBasis, PolynomialBasis, SplineBasis
-from .custom import CustomLearner
-from .products import SignalBasis, TensorBasis
 
+from ..engine.compiled import Array
 from boosters_eval.componentwise.inputs import (
     check_choice,
     check_number,
@@ -26,6 +23,9 @@ from boosters_eval.componentwise.inputs import (
     is_numeric,
     read_numbers,
 )
+from .bases import MAX_KNOTS, LevelBasis, PolynomialBasis, SplineBasis
+from .custom import CustomLearner
+from .products import SignalBasis, TensorBasis
 from ...errors import ConfigError
 
 # %% ../../../nbs/api/componentwise/learners/kinds.ipynb #f9538708
@@ -143,7 +143,11 @@ class PSpline(OneColumn):
             n_knots = len(knots)
         elif extent["low"] == extent["high"]:
             n_knots = min(n_knots, _MAX_DENSE_KNOTS)
-        shape = {"degree": self.degree, "differences": min(self.differences, n_knots + self.degree), "knots": knots}
+        shape: dict[str, Any] = {
+            "degree": self.degree,
+            "differences": min(self.differences, n_knots + self.degree),
+            "knots": knots,
+        }
         return SplineBasis(
             **extent, **shape, bins=self.bins, n_knots=n_knots, extrapolation=self.extrapolation, cyclic=self.cyclic
         )

@@ -10,13 +10,13 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from ..engine.bands import to_matrix
-from ..engine.compiled import Array
-from .bases import LevelBasis, PolynomialBasis, SplineBasis
 from pydantic import Field, model_validator
 from scipy import sparse
 
+from ..engine.bands import to_matrix
+from ..engine.compiled import Array
 from ..inputs import read_numbers
+from .bases import LevelBasis, PolynomialBasis, SplineBasis
 from ...config import Model
 
 Margin = Annotated[SplineBasis | PolynomialBasis | LevelBasis, Field(discriminator="kind")]

@@ -12,7 +12,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from ..engine.smoothers import Penalty
+from ..inputs import column, find_levels, is_numeric, read_numbers
 from .bases import LevelBasis
 from .custom import CustomLearner, CustomRows
 from boosters_eval.componentwise.learners.kinds import (
@@ -27,8 +29,6 @@ from boosters_eval.componentwise.learners.kinds import (
     Tensor,
 )
 from .products import Basis, SignalBasis, VaryingBasis
-
-from ..inputs import column, find_levels, is_numeric, read_numbers
 from ...errors import ConfigError
 
 # %% ../../../nbs/api/componentwise/learners/terms.ipynb #4ca70f55
@@ -90,7 +90,7 @@ def _check_columns(learner: Learner, count: int) -> None:
         )
 
 
-def _varying(curve: Basis, by: pd.Series) -> VaryingBasis:
+def _varying(curve: Any, by: pd.Series) -> VaryingBasis:
     if is_numeric(by):
         read_numbers(by)
         return VaryingBasis(curve=curve, by=None)

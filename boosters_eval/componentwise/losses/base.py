@@ -13,9 +13,9 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from ..engine.compiled import Array
 from scipy import optimize
 
+from ..engine.compiled import Array
 from ...errors import ConfigError
 
 # %% ../../../nbs/api/componentwise/losses/base.ipynb #efa437f0

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from ..engine.compiled import Array
-from .base import Loss
 from scipy import special, stats
 
+from ..engine.compiled import Array
 from ..inputs import check_number
+from .base import Loss
 from ...errors import ConfigError
 
 # %% ../../../nbs/api/componentwise/losses/likelihoods.ipynb #0b01419e

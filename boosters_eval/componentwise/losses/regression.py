@@ -9,11 +9,11 @@ __all__ = ['Quadratic', 'Absolute', 'Quantile', 'DefaultDelta', 'Huber', 'Expect
 from dataclasses import dataclass
 
 import numpy as np
-from ..engine.compiled import Array
-from .base import Loss
 from scipy import optimize
 
+from ..engine.compiled import Array
 from ..inputs import check_number
+from .base import Loss
 
 # %% ../../../nbs/api/componentwise/losses/regression.ipynb #01f678c0
 def _quantile(y: Array, w: Array, tau: float) -> float:

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+from scipy import special, stats
+
 from ..engine.compiled import Array
 from .base import Loss
 from .likelihoods import Gamma, NegativeBinomial, gamma_loss, negative_binomial_loss
-from scipy import special, stats
-
 from ...errors import ConfigError, unknown
 
 # %% ../../../nbs/api/componentwise/losses/several.ipynb #8c40e964

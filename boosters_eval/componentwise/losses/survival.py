@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+
 from ..engine.compiled import Array
 from .base import Loss
-
 from ...errors import ConfigError
 
 # %% ../../../nbs/api/componentwise/losses/survival.ipynb #43498269

@@ -13,7 +13,6 @@ from typing import Any
 from ..history import History
 from ..learners.terms import Term
 from .samples import TrainingData
-
 from ...errors import ConfigError
 
 # %% ../../../nbs/api/componentwise/training/additions.ipynb #ee4dac5f

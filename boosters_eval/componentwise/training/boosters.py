@@ -10,6 +10,7 @@ import math
 from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
+
 from ..engine import gradients
 from ..engine.compiled import Array
 from ..engine.state import Loop
@@ -20,12 +21,11 @@ from ..losses.likelihoods import Binomial, Poisson
 from ..losses.regression import Absolute, Expectile, Huber, Quadratic, Quantile
 from ..losses.several import SeveralParameters
 from .selectors import Proposal, Selector, Weighted
-
 from ...errors import ConfigError
 
 # %% ../../../nbs/api/componentwise/training/boosters.ipynb #f288590c
 class Booster:
-    """Boosts `loss` from the predictors `f`. `last_steps` holds the step last proposed for each parameter."""
+    """Boosts `loss` from the predictors `f`. `last_step` is the latest one proposed for the first parameter."""
 
     def __init__(
         self, weighted: Weighted, loss: Loss, y: Array, f: Array, nuisance: float | None, n_threads: int
@@ -35,7 +35,7 @@ class Booster:
         n_threads = n_threads if len(self._setup.candidates) == 1 else 1
         self._selectors = {parameter: Selector(weighted, parameter, n_threads) for parameter in self._setup.candidates}
         self._multiples = dict.fromkeys(self._selectors, 1 / self._setup.settings.learning_rate)
-        self.last_steps: dict[int, Array] = {}
+        self.last_step: Array | None = None
 
     def running(self) -> AbstractContextManager[None]:
         """The context in which `advance` is called."""
@@ -55,9 +55,10 @@ class Booster:
         if not np.isfinite(u).all():
             raise ConfigError("the loss's negative gradient is not finite; check it, or lower learning_rate")
         proposal = self._selectors[parameter].best(u)
-        if self._setup.settings.line_search:
+        if self._setup.settings.line_search and proposal.gain > 1e-10 * np.sum(self._w * u**2):
             proposal = self._search_line(proposal, parameter)
-        self.last_steps[parameter] = proposal.step
+        if parameter == 0:
+            self.last_step = proposal.step
         return proposal
 
     def _search_line(self, proposal: Proposal, parameter: int) -> Proposal:
@@ -117,8 +118,8 @@ class CompiledBooster:
         return self.loop.state.rows.f[None]
 
     @property
-    def last_steps(self) -> dict[int, Array]:
-        return {0: self.loop.state.rows.step}
+    def last_step(self) -> Array:
+        return self.loop.state.rows.step
 
     def running(self) -> AbstractContextManager[None]:
         return self.loop.running()

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from ..history import Step
-
 from ..inputs import check_number, check_whole
 
 # %% ../../../nbs/api/componentwise/training/loggers.ipynb #85258229

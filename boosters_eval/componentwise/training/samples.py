@@ -14,14 +14,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from ...columns import is_table
 from ..engine.compiled import Array
 from ..history import parameter_names
-from ..losses.base import Loss, best_multiple
-from ..losses.likelihoods import Binomial
-from ..losses.several import Multinomial
-from ..losses.survival import Cox, survival_target
-
 from boosters_eval.componentwise.inputs import (
     as_frame,
     check_number,
@@ -32,6 +28,10 @@ from boosters_eval.componentwise.inputs import (
     per_row,
     read_levels,
 )
+from ..losses.base import Loss, best_multiple
+from ..losses.likelihoods import Binomial
+from ..losses.several import Multinomial
+from ..losses.survival import Cox, survival_target
 from ...errors import ConfigError, unknown
 
 # %% ../../../nbs/api/componentwise/training/samples.ipynb #4b822d33

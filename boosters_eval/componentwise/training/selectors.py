@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+
 from ..engine.compiled import Array
 from ..engine.designs import Designs, Layout
 from ..engine.smoothers import DfDefinition
@@ -19,7 +20,6 @@ from ..engine.state import Loop
 from ..learners.bases import LevelBasis, PolynomialBasis, SplineBasis
 from ..learners.fitters import CustomFitter, SmoothFitter, can_be_compiled, make_fitter
 from ..learners.terms import Operators, Term
-
 from ...errors import ConfigError
 
 # %% ../../../nbs/api/componentwise/training/selectors.ipynb #de38c7b1
@@ -57,7 +57,7 @@ class Candidates(NamedTuple):
 
 
 class Setup:
-    """The `terms` of a model, laid out on the rows of `frame`. `candidates` has an entry for each parameter with terms."""
+    """The `terms` of a model on the rows of `frame`. `candidates` has an entry for each parameter with terms."""
 
     def __init__(self, terms: Sequence[Term], frame: pd.DataFrame, settings: Settings) -> None:
         if not terms:

@@ -8,9 +8,10 @@ __all__ = ['HeldOut', 'begin', 'lacks_intercept', 'Trainer']
 # %% ../../../nbs/api/componentwise/training/trainer.ipynb #a1e7fed6
 import time
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
+
+from ..effects import importance
 from ..engine.compiled import Array
 from ..history import History, Start, Step, replay
 from ..learners.terms import Operators
@@ -21,7 +22,6 @@ from .boosters import check_finite, compiled_loss, make_booster
 from .loggers import Watch
 from .samples import Sample, TrainingData, fit_constants, starting_fit
 from .selectors import Settings, Setup, Weighted
-
 from ...errors import ConfigError
 from ...text import printable
 
@@ -125,7 +125,7 @@ class Trainer:
     def complaints(self) -> Iterator[str]:
         """What is wrong with the length of the steps so far."""
         yield from _too_long(self._history)
-        yield from _too_short(self._history, self._rows, self.booster.f, self.booster.last_steps)
+        yield from _too_short(self._history, self._rows, self.booster.f, self.booster.last_step)
 
 # %% ../../../nbs/api/componentwise/training/trainer.ipynb #90455612
 def _too_long(history: History) -> Iterator[str]:
@@ -134,22 +134,20 @@ def _too_long(history: History) -> Iterator[str]:
     if risks[-1] > risks[0] + noticeable:
         yield "the training risk is higher than at the start; lower learning_rate, or pass line_search=True"
     elif np.count_nonzero(latest > 100 * noticeable) >= 5 and not isinstance(history.loss, Absolute | Quantile):
-        yield "the steps overshoot, so the training risk goes up and down; lower learning_rate, or pass line_search=True"
+        yield "the steps overshoot, so the risk goes up and down; lower learning_rate, or pass line_search=True"
 
 
-def _too_short(history: History, rows: Sample, f: Array, last_steps: dict[int, Array]) -> Iterator[str]:
-    iterations, falls = len(history.steps) - 1, dict.fromkeys(last_steps, 0.0)
-    if iterations < 20 or history.line_search:
+def _too_short(history: History, rows: Sample, f: Array, step: Array | None) -> Iterator[str]:
+    iterations, first = len(history.steps) - 1, history.steps[0].risk
+    if iterations < 20 or history.line_search or step is None:
         return
-    moves = [move for step in history.steps for move in step.moves]
-    for (before, after), move in zip(pairwise([history.steps[0].risk, *(m.risk for m in moves)]), moves, strict=True):
-        falls[history.terms[move.term].parameter] += before - after
+    fall = first - history.steps[-1].risk
+    if len(f) > 1:
+        fall = importance(history, None, "parameter")[history.parameters[0]]
     loss = history.loss.with_nuisance(history.steps[-1].nuisance)
-    for parameter, step in last_steps.items():
-        slow = falls[parameter] < 0.05 * abs(history.steps[0].risk)
-        if slow and descent(loss, rows.y, f, rows.w, parameter, step, 20 * iterations) > 0:
-            subject = "the training risk" if len(f) == 1 else f"the parameter {history.parameters[parameter]!r}"
-            yield (
-                f"{subject} has hardly moved in {iterations} iterations, because the steps are too short for this loss "
-                "and the unit of the target; pass line_search=True, or raise learning_rate"
-            )
+    if fall < 0.05 * abs(first) and descent(loss, rows.y, f, rows.w, 0, step, 20 * iterations) > 0:
+        subject = "the training risk" if len(f) == 1 else f"the parameter {history.parameters[0]!r}"
+        yield (
+            f"{subject} has hardly moved in {iterations} iterations, because the steps are too short for this loss "
+            "and the unit of the target; pass line_search=True, or raise learning_rate"
+        )
