@@ -160,6 +160,9 @@ def _dataset(table: Table, n_train: int, roles: dict[str, str], options: TableOp
     encoding = TextEncoding(data.encoding.columns, True, options, dict(reader.file.chosen), features)
     others = pd.DataFrame({name: columns[role] for role, name in roles.items() if role != "target"}, rows)
     source = replace(data.source, encoding=encoding, target=data.source.target.rename(target), others=others)
+    if (typed.dtypes == np.float32).all() and not any(column.origin for column in encoding.columns):
+        # The matrix holds the very same values, so a large file is not kept twice.
+        source = replace(source, table=pd.DataFrame(data.X, typed.index, typed.columns, copy=False))
     data = replace(data, source=source)
     return _with_notes(data, [*table.notes, *reader.notes(), *notes, *feature_notes(data, typed)])
 

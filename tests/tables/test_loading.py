@@ -292,7 +292,7 @@ def test_the_matrix_is_not_copied(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     np.testing.assert_array_equal(data.X, matrix[:, :-1])
-    assert peak < 1.5 * matrix.nbytes
+    assert peak < 1.5 * matrix.nbytes and np.shares_memory(data.X, data.source.table.to_numpy())
 
 
 def test_counts_that_are_taken_for_classes_get_a_hint(frame):
