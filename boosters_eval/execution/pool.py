@@ -9,6 +9,7 @@ __all__ = ['Fault', 'guarded', 'Environment', 'WorkerPool', 'isolated_map']
 import contextlib
 import ctypes
 import gc
+import importlib
 import math
 import os
 import re
@@ -26,7 +27,7 @@ from typing import Any, Literal, Self, TypeVar
 
 import loky
 import psutil
-from loky.process_executor import TerminatedWorkerError
+from loky.process_executor import BrokenProcessPool, TerminatedWorkerError
 
 from ..errors import BoostersEvalError
 from .fingerprints import prove
@@ -99,6 +100,10 @@ def _begin(parent: int, folder: Path, first_on_path: Path | None) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def _import(module: str) -> None:
+    importlib.import_module(module)
 
 
 def _call(
@@ -200,12 +205,24 @@ class WorkerPool:
             worker.stop()
         self._idle = [worker for worker in self._idle if worker not in workers]
 
-    def _worker_for(self, environment: Environment) -> _Worker:
-        for worker in reversed(self._idle):
-            if worker.environment == environment:
-                self._idle.remove(worker)
-                return worker
-        return _Worker(environment)
+    def start(self, environment: Environment, module: str) -> None:
+        """Start a worker ahead of its work, and have it import `module`."""
+        self._idle.append(worker := _Worker(environment))
+        worker.executor.submit(_import, module)
+
+    def _submit(self, position: int, environment: Environment, *call: Any) -> None:
+        """Give a call to an idle worker, or to a new one. One that died while it was idle costs no call."""
+        idle = [worker for worker in self._idle if worker.environment == environment]
+        worker = idle[-1] if idle else _Worker(environment)
+        self._busy[worker] = position
+        self._idle = [other for other in self._idle if other is not worker]
+        try:
+            worker.submit(*call)
+        except BrokenProcessPool:
+            if not idle:
+                raise
+            self._stop([worker])
+            self._submit(position, environment, *call)
 
     def map(
         self,
@@ -229,9 +246,7 @@ class WorkerPool:
             while waiting or self._busy or results:
                 while waiting and len(self._busy) < allowed:
                     i, item, wanted = waiting.popleft()
-                    worker = self._worker_for(wanted)
-                    self._busy[worker] = i
-                    worker.submit(function, prepare, item)
+                    self._submit(i, wanted, function, prepare, item)
                 self.overlapped |= len(self._busy) > 1
                 while results:
                     yield results.popleft()
