@@ -19,6 +19,7 @@ import typer
 from typer.core import TyperGroup
 
 from ..errors import BoostersEvalError, ExitCode
+from ..execution.scratch import unwind_on_signals
 from ..text import printable
 
 _log = logging.getLogger("boosters_eval")
@@ -74,7 +75,7 @@ class _Framed(TyperGroup):
             return super().make_context(*arguments, **options)
 
     def invoke(self, ctx: Any) -> Any:
-        with _exit_codes():
+        with unwind_on_signals(), _exit_codes():
             return super().invoke(ctx)
 
 

@@ -1,13 +1,18 @@
 import os
+import re
+import resource
 import signal
 import subprocess
 import sys
+import tempfile
+import time
 
 import psutil
 import pytest
-from toy import run, script, wait_until
+from toy import cli, run, script, wait_until
 
 from boosters_eval import SuiteConfig, run_suite
+from boosters_eval.execution import progress
 from boosters_eval.execution.pool import WorkerPool
 
 SUITE = SuiteConfig(name="t", datasets=["synthetic_reg_small"], libraries=["toy"], seeds=3)
@@ -53,24 +58,59 @@ def _alive(processes):
     return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_run_leaves_no_process_and_resumes(toy, stop):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_a_stopped_run_leaves_nothing_behind_and_resumes(toy, here, monkeypatch, stop):
+    (temporary := here / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    monkeypatch.setattr(tempfile, "tempdir", None)
     toy.build("hang", seed=44)
     process = subprocess.Popen([*COMMAND[:-1], "1"], stderr=subprocess.PIPE, text=True, start_new_session=True)
     toy.wait_for_fits(3)
+    wait_until(lambda: "2 trials" in cli("cache info").output)
     children = psutil.Process(process.pid).children(recursive=True)
-    os.killpg(process.pid, stop) if stop == signal.SIGINT else process.kill()
+    process.kill() if stop == signal.SIGKILL else os.killpg(process.pid, stop)
     errors = process.communicate(timeout=60)[1]
     wait_until(lambda: not _alive(children), seconds=30)
-    if stop == signal.SIGINT:
-        assert process.returncode == 130
-        assert "2 finished trials are in the store; run the same again" in errors
-        assert "Traceback" not in errors
+    assert process.returncode == (130 if stop == signal.SIGINT else -stop)
+    if stop == signal.SIGKILL:
+        assert list(temporary.glob("*/*/matrix"))
+    else:
+        assert errors == "Interrupted: 2 finished trials are in the store; run the same again to go on from there\n"
+        assert not list(temporary.iterdir())
 
     toy.fits()
-    results = run_suite(SUITE.replace(seeds=[42, 43, 45]))
-    assert [seed for _, seed in toy.fits()] == [45]
-    assert results.table["reused"].tolist() == [True, True, False]
+    results = run_suite(SUITE.replace(seeds=2))
+    assert results.table["reused"].all() and not toy.fits()
+    assert not list(temporary.iterdir())
+
+
+def test_a_full_temporary_folder_is_one_message(toy):
+    def limit_files():  # as a full disk does, this fails the write that would pass the limit
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    done = run(*COMMAND, preexec_fn=limit_files)
+    assert done.returncode == 2
+    [message] = done.stderr.splitlines()
+    assert "cannot write in the temporary folder" in message and "TMPDIR" in message
+
+
+def test_a_worker_over_the_memory_limit_is_stopped_and_one_that_grows_is_not_replaced():
+    def grow(megabytes):
+        sys.kept = [*getattr(sys, "kept", []), b"x" * megabytes * 10**6]
+        time.sleep(30 if megabytes == 200 else 0.6)  # loky looks for leaks once a second
+        return os.getpid()
+
+    with WorkerPool(jobs=1, memory_mb=600) as pool:
+        *pids, fault = (result for _, result in pool.map(grow, [0, 350, 0, 0, 200]))
+    assert len(set(pids)) == 1
+    assert fault.out_of_memory and "600 MB" in fault.message
+
+
+def test_a_log_gets_a_line_now_and_then(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "LOG_SECONDS", 0.01)
+    with progress.Display().start(total=4) as display:
+        display.advance()
+        wait_until(lambda: re.search(r"1 of 4 fits in \d+ s, about \d+ s left", capsys.readouterr().err), seconds=10)
 
 
 def test_a_script_without_a_main_guard_with_its_own_data_and_runner(here):

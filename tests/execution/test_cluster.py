@@ -1,0 +1,155 @@
+"""A Dask cluster on this machine. Each run that could hang is made in a thread or a process with a time limit."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from concurrent.futures import Future
+
+import psutil
+import pytest
+from toy import script, wait_until
+
+from boosters_eval import ExecutionError, SuiteConfig, run_suite
+from boosters_eval.baseline import record_baseline, run_check
+from boosters_eval.execution import cluster
+
+distributed = pytest.importorskip("distributed")
+TOY = SuiteConfig(name="t", datasets=["synthetic_reg_small"], libraries=["toy"], seeds=6)
+LOCAL = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+
+
+def in_background(function, *arguments, **options):
+    future = Future()
+
+    def call():
+        try:
+            future.set_result(function(*arguments, **options))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=call, daemon=True).start()
+    return future
+
+
+@pytest.fixture
+def temporary(here, monkeypatch):
+    (here / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(here / "tmp"))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    return here / "tmp"
+
+
+@pytest.fixture
+def scheduler(toy, temporary):
+    """A scheduler with no workers yet."""
+    with distributed.LocalCluster(n_workers=0, **LOCAL) as local, distributed.Client(local) as client:
+        yield client
+
+
+@pytest.fixture
+def start_worker(scheduler):
+    """Starts a worker that nobody restarts."""
+    started = []
+
+    def start(before=""):
+        words = [scheduler.scheduler.address, "--no-nanny", "--no-dashboard", "--nthreads=1", "--host=127.0.0.1"]
+        program = f"import sys\n{before}\nfrom distributed.cli.dask_worker import main\nmain()"
+        started.append(subprocess.Popen([sys.executable, "-c", program, *words], stderr=subprocess.DEVNULL))
+        wait_until(lambda: len(scheduler.nthreads()) == sum(process.poll() is None for process in started))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+def test_a_killed_worker_and_a_crashing_library_change_no_score(toy, scheduler, start_worker, temporary):
+    toy.build("abort", seed=47, pause=0.2)
+    expected = run_suite(TOY, jobs=1).table
+    toy.fits()
+    victim, _ = start_worker(), start_worker()
+    run = in_background(run_suite, TOY, client=scheduler.scheduler.address, fresh=True)
+    toy.wait_for_fits(3)
+    victim.kill()
+    table = run.result(timeout=120).table
+    assert table["status"].tolist() == ["ok"] * 5 + ["failed"]
+    assert table[["rmse", "message"]].equals(expected[["rmse", "message"]])
+    assert not list(temporary.glob("boosters-eval-*"))
+
+
+def test_another_build_cannot_gate_and_another_version_is_refused(toy, scheduler, start_worker, here, temporary):
+    record_baseline(run_suite(TOY, in_process=True), "main.json")
+    (here / "other").mkdir()
+    (here / "other/toylib.py").write_text((toy.folder / "toylib.py").read_text())
+    start_worker(f"sys.path.insert(0, {str(here / 'other')!r})")
+    toy.build("worse")
+    with pytest.warns(UserWarning, match="another build"):
+        assert in_background(run_check, "main.json", client=scheduler).result(timeout=120).exit_code == 2
+
+    toy.fits()
+    (here / "other/toylib.py").write_text("__version__ = '0.9'")
+    with pytest.raises(ExecutionError, match=r"is refused: it has toy 0\.9, not 1\.0"):
+        in_background(run_suite, TOY, client=scheduler).result(timeout=120)
+    assert not toy.fits()
+    assert not list(temporary.glob("boosters-eval-*"))
+
+
+@pytest.mark.filterwarnings("ignore:the Dask cluster")
+def test_losing_the_last_worker_ends_the_run_and_keeps_what_finished(toy, scheduler, start_worker, monkeypatch):
+    monkeypatch.setattr(cluster, "WORKER_WAIT", 1)
+    toy.build("hang", seed=44)
+    worker = start_worker()
+    run = in_background(run_suite, TOY.replace(seeds=3), client=scheduler)
+    wait_until(lambda: toy.log.exists() and " 44" in toy.log.read_text())
+    worker.kill()
+    results = run.result(timeout=60)
+    assert results.exit_code == 2
+    assert results.table["status"].tolist() == ["ok", "ok", "failed"]
+    assert "no running worker for 1 s" in results.table["message"][2]
+
+
+def test_a_worker_that_lacks_the_package_or_dies_while_checked_is_an_error(scheduler, start_worker, monkeypatch, here):
+    monkeypatch.setattr(cluster, "WORKER_WAIT", 1)
+    monkeypatch.setattr(cluster, "installed", lambda runners: {})
+    start_worker("sys.modules['boosters_eval'] = None")
+    with pytest.raises(ExecutionError, match=r"refused.*boosters_eval.*install boosters-eval"):
+        in_background(run_suite, TOY, client=scheduler).result(timeout=60)
+
+    (here / "boosters_eval.py").write_text("import os; os._exit(1)")
+    scheduler.run(eval, f"__import__('sys').modules.pop('boosters_eval'), __import__('sys').path.insert(0, {str(here)!r})")
+    with pytest.raises(ExecutionError, match="no running worker for 1 s"):
+        in_background(run_suite, TOY, client=scheduler).result(timeout=60)
+
+
+def test_a_lost_scheduler_gives_one_message_and_leaves_no_data(toy, here, temporary):
+    toy.build("hang", seed=43)
+    program = f"""
+import distributed, subprocess, sys, time
+local = distributed.LocalCluster(n_workers=0, **{LOCAL!r})
+open("address", "w").write(local.scheduler_address + "\\n")
+time.sleep(300)
+"""
+    with subprocess.Popen([sys.executable, "-c", program], stderr=subprocess.DEVNULL) as host:
+        started = [host]
+        try:
+            wait_until(lambda: (here / "address").exists() and (here / "address").read_text().endswith("\n"))
+            address = (here / "address").read_text().strip()
+            words = ["worker", address, "--no-nanny", "--no-dashboard", "--nthreads=1", "--host=127.0.0.1"]
+            started.append(subprocess.Popen([script("dask"), *words], stderr=subprocess.DEVNULL))
+            words = f"compare synthetic_reg_small -l toy --seeds 2 --scheduler {address}".split()
+            started.append(run := subprocess.Popen([script("boosters-eval"), *words], stderr=subprocess.PIPE, text=True))
+            wait_until(lambda: toy.log.exists() and " 43" in toy.log.read_text())
+            os.kill(host.pid, signal.SIGKILL)
+            errors = run.communicate(timeout=90)[1]
+            wait_until(lambda: not list(temporary.glob("boosters-eval-*")), seconds=30)
+        finally:
+            for process in started:
+                process.kill()
+    assert run.returncode == 2
+    [message] = [line for line in errors.splitlines() if " fits in " not in line]
+    assert "the Dask scheduler was lost" in message
+    assert not any(psutil.pid_exists(pid) for pid, _ in toy.fits())
