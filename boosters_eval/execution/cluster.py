@@ -20,9 +20,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import cloudpickle
-from .dask_worker import Installed, Run, call, describe, installed, leave
 
 from ..errors import ConfigError, ExecutionError, UnavailableError
+from .dask_worker import Installed, Run, call, describe, installed, leave
 from .pool import Fault
 from .progress import Display
 from .trial import Outcome, Trial
@@ -30,6 +30,7 @@ from .trial import Outcome, Trial
 _Result = TypeVar("_Result")
 WORKER_WAIT = 60.0  # seconds without a running worker
 SCHEDULER_WAIT = 20.0  # seconds without an answer
+_CONNECT_WAIT = 10.0
 
 # %% ../../nbs/api/execution/cluster.ipynb #b48e2659
 @contextmanager
@@ -46,7 +47,7 @@ def _connected(client: Any) -> Iterator[Any]:
         stack.callback(vars(log).update, handlers=log.handlers, propagate=log.propagate)
         log.handlers, log.propagate = [logging.NullHandler()], False
         try:
-            own: Any = distributed.Client(client, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+            own: Any = distributed.Client(client, timeout=_CONNECT_WAIT, set_as_default=False)  # type: ignore[no-untyped-call]
         except ValueError as error:
             raise ConfigError(f"{client!r} is not a scheduler's address, such as tcp://127.0.0.1:8786") from error
         except OSError as error:
@@ -56,6 +57,9 @@ def _connected(client: Any) -> Iterator[Any]:
         finally:
             with suppress(OSError, RuntimeError):
                 own.close(timeout=3)
+            deadline = time.monotonic() + _CONNECT_WAIT  # it may still be trying to reconnect, and will log its failure
+            while own.status != "closed" and time.monotonic() < deadline:
+                time.sleep(0.1)
 
 # %% ../../nbs/api/execution/cluster.ipynb #d65fa132
 def _by_value(function: Callable[..., Any], *arguments: Any) -> Callable[..., bytes]:

@@ -23,16 +23,17 @@ from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 import loky
 import psutil
 from loky.process_executor import BrokenProcessPool, TerminatedWorkerError
 
 from ..errors import BoostersEvalError
-from .fingerprints import prove
 from .scratch import scratch_folder, writing_scratch
-from ..installs import Build
+
+if TYPE_CHECKING:
+    from boosters_eval.installs import Build
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -123,6 +124,16 @@ _STARTUP_COST = 1.5  # seconds of waiting work that justify one more worker
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "RAYON")
 
 
+@contextlib.contextmanager
+def _deaf_to_hangup() -> Iterator[None]:
+    """Processes started in this block outlive a SIGHUP to the whole group, as loky's helpers must while we clean up."""
+    with contextlib.ExitStack() as stack:
+        if sys.platform != "win32":
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
+
+# %% ../../nbs/api/execution/pool.ipynb #096107f4
 class _Worker:
     def __init__(self, environment: Environment) -> None:
         self.environment = environment
@@ -133,7 +144,9 @@ class _Worker:
             self._cleanup = stack.pop_all()
         env = {f"{name}_NUM_THREADS": str(environment.threads) for name in _THREAD_VARIABLES}
         arguments = (os.getpid(), self.folder, environment.folder)
-        self.executor = loky.ProcessPoolExecutor(1, initializer=_begin, initargs=arguments, env=env)
+        with _deaf_to_hangup():
+            self.executor = loky.ProcessPoolExecutor(1, initializer=_begin, initargs=arguments, env=env)
+            self.executor.submit(_import, __name__)  # the first call starts the process
         self.calls = 0
 
     def submit(self, function: Callable[[Any], Any], prepare: Callable[[Any], object] | None, item: Any) -> None:
@@ -289,9 +302,13 @@ def isolated_map(
     *,
     jobs: int | None = None,
     timeout: float | None = None,
-    build: Build | None = None,
+    build: "Build | None" = None,
 ) -> Iterator[tuple[int, _Result | Fault]]:
     """`WorkerPool.map` on a pool that lasts for just these items. With `build`, its workers import that."""
+    from boosters_eval.execution.fingerprints import prove  # here, so that a plain worker need not import pandas
+
     with WorkerPool(jobs, timeout) as pool:
         environment = Environment(folder=build.folder if build else None)
-        yield from pool.map(function, items, lambda _: build and prove(build), environment=lambda _: environment)
+        yield from pool.map(
+            function, items, (lambda _: prove(build)) if build else None, environment=lambda _: environment
+        )

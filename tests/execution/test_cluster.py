@@ -150,6 +150,6 @@ time.sleep(300)
             for process in started:
                 process.kill()
     assert run.returncode == 2
-    [message] = [line for line in errors.splitlines() if " fits in " not in line]
-    assert "the Dask scheduler was lost" in message
+    lines = [line for line in errors.splitlines() if " fits in " not in line]
+    assert len(lines) == 1 and "the Dask scheduler was lost" in lines[0], errors
     assert not any(psutil.pid_exists(pid) for pid, _ in toy.fits())

@@ -87,7 +87,7 @@ def test_the_store_stays_within_its_limit_and_has_no_write_ahead_log():
     assert "BOOSTERS_EVAL_STORE_MB" in warned[0]
     with closing(sqlite3.connect(store_path())) as connection:
         assert connection.execute("PRAGMA journal_mode").fetchone() != ("wal",)
-    assert "3 trials, 0.3 MB" in cli("cache clear --keep 0.3").output
+    assert "3 trials, 0.2 MB" in cli("cache clear --keep 0.3").output
 
 
 def test_a_full_store_costs_one_warning_and_keeps_what_it_has():

@@ -1,3 +1,4 @@
+import ctypes
 import os
 import re
 import resource
@@ -23,12 +24,8 @@ COMMAND = [script("boosters-eval"), "compare", "synthetic_reg_small", "--library
     ("mode", "status", "cause"),
     [
         ("raise", "failed", "RuntimeError: toy exploded"),
-        ("panic", "failed", "PanicException: index out of bounds"),
         ("nan", "failed", "not finite"),
         ("abort", "failed", "SIGABRT: memory allocation failed"),
-        ("segfault", "failed", "SIGSEGV"),
-        ("kill", "failed", "SIGKILL"),
-        ("exit", "failed", "exit code 7"),
         ("hang", "timeout", "time limit of 2 s"),
     ],
 )
@@ -40,6 +37,23 @@ def test_a_fault_costs_one_trial(toy, mode, status, cause):
     assert results.exit_code == 2
     assert cause.split(":")[0] in results.to_markdown()
     assert not any(psutil.pid_exists(pid) for pid, _ in toy.fits())
+
+
+def test_each_kind_of_death_has_its_cause():
+    def panic():
+        raise type("PanicException", (BaseException,), {})("index out of bounds")
+
+    deaths = {
+        "PanicException: index out of bounds": panic,
+        "SIGSEGV": lambda: ctypes.string_at(0),
+        "SIGKILL": lambda: os.kill(os.getpid(), signal.SIGKILL),
+        "exit code 7": lambda: os._exit(7),
+        "MemoryError": lambda: bytearray(2**60),
+    }
+    with WorkerPool(jobs=1) as pool:
+        faults = [fault for _, fault in pool.map(lambda die: die(), deaths.values())]
+    assert all(cause in fault.message for cause, fault in zip(deaths, faults, strict=True))
+    assert [fault.out_of_memory for fault in faults] == [False, False, True, False, True]
 
 
 def test_a_library_that_aborts_on_import_fails_its_trials(toy):
@@ -86,7 +100,7 @@ def test_a_stopped_run_leaves_nothing_behind_and_resumes(toy, here, monkeypatch,
 
 def test_a_full_temporary_folder_is_one_message(toy):
     def limit_files():  # as a full disk does, this fails the write that would pass the limit
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
 
     done = run(*COMMAND, preexec_fn=limit_files)
     assert done.returncode == 2
