@@ -116,7 +116,7 @@ class InProcess:
         for i, trial in enumerate(trials):
             fault = guarded(prepare, trial)
             with limit_threads(thread_count(trial.config)):
-                result = fault or guarded(function, trial)
+                result = guarded(function, trial) if fault is None else fault
             yield i, result
 
     def renew(self) -> bool:

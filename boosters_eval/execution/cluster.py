@@ -30,7 +30,6 @@ from .trial import Outcome, Trial
 _Result = TypeVar("_Result")
 WORKER_WAIT = 60.0  # seconds without a running worker
 SCHEDULER_WAIT = 20.0  # seconds without an answer
-_CONNECT_WAIT = 10.0
 
 # %% ../../nbs/api/execution/cluster.ipynb #b48e2659
 @contextmanager
@@ -47,7 +46,7 @@ def _connected(client: Any) -> Iterator[Any]:
         stack.callback(vars(log).update, handlers=log.handlers, propagate=log.propagate)
         log.handlers, log.propagate = [logging.NullHandler()], False
         try:
-            own: Any = distributed.Client(client, timeout=_CONNECT_WAIT, set_as_default=False)  # type: ignore[no-untyped-call]
+            own: Any = distributed.Client(client, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
         except ValueError as error:
             raise ConfigError(f"{client!r} is not a scheduler's address, such as tcp://127.0.0.1:8786") from error
         except OSError as error:
@@ -55,11 +54,10 @@ def _connected(client: Any) -> Iterator[Any]:
         try:
             yield own
         finally:
+            if own.status != "running":  # its attempt to reconnect outlives it, and ends in one more complaint
+                log.getChild("client").addFilter(lambda record: "Failed to reconnect" not in str(record.msg))
             with suppress(OSError, RuntimeError):
                 own.close(timeout=3)
-            deadline = time.monotonic() + _CONNECT_WAIT  # it may still be trying to reconnect, and will log its failure
-            while own.status != "closed" and time.monotonic() < deadline:
-                time.sleep(0.1)
 
 # %% ../../nbs/api/execution/cluster.ipynb #d65fa132
 def _by_value(function: Callable[..., Any], *arguments: Any) -> Callable[..., bytes]:
@@ -79,6 +77,8 @@ class _LostError(ExecutionError):
 def _workers(client: Any) -> list[str]:
     """The addresses of the workers that take tasks."""
     try:
+        if client.status != "running":
+            raise ConnectionError(f"the client is {client.status}")
         return list(client.sync(client.scheduler.ncores_running, callback_timeout=SCHEDULER_WAIT))
     except Exception as error:  # Dask has many ways to fail here, and all mean the same
         raise _LostError("the Dask scheduler was lost, or does not answer") from error
@@ -201,8 +201,8 @@ class Cluster:
 
     def close(self) -> None:
         """Remove this run's data from the workers that can still be reached, and disconnect."""
-        if self._client:
-            self._files.clear()
+        self._files.clear()
+        if self._client and self._client.status == "running":
             with suppress(Exception):  # a worker that is not reached tidies up by itself
                 task = _by_value(leave, self._run.token)
                 self._client.run(task, on_error="ignore", callback_timeout=5)

@@ -19,15 +19,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .backends import InProcess, LocalWorkers
-from ..stats.ratios import LOOKS, Ratio, paired_ratio
 
 from ..data import Dataset
+from .backends import InProcess, LocalWorkers
 from .fitting import FittedModel, fit_model
 from .memory import peak_memory
 from .pool import Fault
 from .trial import Trial, rows_of
 from ..stats.pairs import Verdict
+from ..stats.ratios import LOOKS, Ratio, paired_ratio
 
 # %% ../../nbs/api/execution/costs.ipynb #92f5f00d
 def _timings(calls: Iterator[Callable[[], object]], least: int, most: int, seconds: float) -> list[float]:

@@ -118,7 +118,7 @@ def describe(run: Run) -> tuple[str, Installed, None]:
 def call(run: Run, function: Callable[[Trial], Any], trial: Trial, *contents: bytes) -> tuple[str, Installed, Any]:
     """As `describe`, with the result of `function(trial)`. `contents` are those of the files of the trial's data."""
     with _workspace(run) as workspace:
-        files, thread = {}, threading.get_ident()
+        files, thread = dict[str, Any](), threading.get_ident()
         with _lock, writing_scratch():
             for (name, file), content in zip(trial.data.files.items(), contents, strict=True):
                 files[name] = replace(file, path=workspace.folder / f"{file.path.parent.name}-{name}")

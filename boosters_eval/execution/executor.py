@@ -16,12 +16,12 @@ from typing import Self, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from .backends import InProcess, LocalWorkers, RunOptions, size_of
-from .costs import TIMES, Costs, Schedule, Splits, measure_costs
 
 from ..data import Dataset
 from ..errors import ConfigError
+from .backends import InProcess, LocalWorkers, RunOptions, size_of
 from .cluster import Cluster
+from .costs import TIMES, Costs, Schedule, Splits, measure_costs
 from .fingerprints import Fingerprints
 from .pool import Fault
 from .progress import Display

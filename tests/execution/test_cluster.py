@@ -120,7 +120,9 @@ def test_a_worker_that_lacks_the_package_or_dies_while_checked_is_an_error(sched
         in_background(run_suite, TOY, client=scheduler).result(timeout=60)
 
     (here / "boosters_eval.py").write_text("import os; os._exit(1)")
-    scheduler.run(eval, f"__import__('sys').modules.pop('boosters_eval'), __import__('sys').path.insert(0, {str(here)!r})")
+    scheduler.run(
+        eval, f"__import__('sys').modules.pop('boosters_eval'), __import__('sys').path.insert(0, {str(here)!r})"
+    )
     with pytest.raises(ExecutionError, match="no running worker for 1 s"):
         in_background(run_suite, TOY, client=scheduler).result(timeout=60)
 
@@ -141,7 +143,9 @@ time.sleep(300)
             words = ["worker", address, "--no-nanny", "--no-dashboard", "--nthreads=1", "--host=127.0.0.1"]
             started.append(subprocess.Popen([script("dask"), *words], stderr=subprocess.DEVNULL))
             words = f"compare synthetic_reg_small -l toy --seeds 2 --scheduler {address}".split()
-            started.append(run := subprocess.Popen([script("boosters-eval"), *words], stderr=subprocess.PIPE, text=True))
+            started.append(
+                run := subprocess.Popen([script("boosters-eval"), *words], stderr=subprocess.PIPE, text=True)
+            )
             wait_until(lambda: toy.log.exists() and " 43" in toy.log.read_text())
             os.kill(host.pid, signal.SIGKILL)
             errors = run.communicate(timeout=90)[1]

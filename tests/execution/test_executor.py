@@ -66,7 +66,9 @@ def test_a_build_is_refused_where_it_cannot_run(toy, here, options):
 
 def test_sharing_carries_every_field_and_the_source_only_if_asked(tmp_path):
     frame = pd.DataFrame({"size": [1.0, 2, 3, 4], "shop": list("abab")}, index=list("wxyz"))
-    data = make_dataset(frame, [0, 1, 2, 5], "poisson", weights=[1, 2, 1, 2], groups=list("aabb"), exposure=[1, 1, 2, 2])
+    data = make_dataset(
+        frame, [0, 1, 2, 5], "poisson", weights=[1, 2, 1, 2], groups=list("aabb"), exposure=[1, 1, 2, 2]
+    )
     shared, rows = share(data, tmp_path), np.array([3, 0])
     taken, expected = shared.take(rows), replace(data.take(rows), source=None)
     np.testing.assert_equal(vars(taken), vars(expected))

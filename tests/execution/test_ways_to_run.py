@@ -28,7 +28,13 @@ def test_scores_are_identical_for_any_number_of_jobs(monkeypatch):
 
 @pytest.mark.parametrize(
     "options",
-    [{"jobs": 0}, {"timing": True, "repeats": 800_000_000}, {"timeout": -1}, {"in_process": True, "jobs": 2}, {"timing": True, "client": "tcp://127.0.0.1:1"}],
+    [
+        {"jobs": 0},
+        {"timing": True, "repeats": 800_000_000},
+        {"timeout": -1},
+        {"in_process": True, "jobs": 2},
+        {"timing": True, "client": "tcp://127.0.0.1:1"},
+    ],
 )
 def test_impossible_options_are_refused(options):
     with pytest.raises(ConfigError):
