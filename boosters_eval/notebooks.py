@@ -14,11 +14,13 @@ from typing import Any
 
 from .baseline import CheckResult, run_check
 from .errors import ConfigError, unknown
-from .execution.run import run_suite
+from .execution.request import as_names, parse_request
 from .reports import CheckReport, check_report_path
+from .reports.delivery import deliver
+from .reports.outputs import drop_earlier, set_aside
 from .results import ResultCollection
 from .settings import load_settings
-from .suite import customise, load_suite
+from .suite import load_suite
 
 # %% ../nbs/api/notebooks.ipynb #475cd037
 def _check_parameters(namespace: Mapping[str, Any], known: Mapping[str, Any]) -> None:
@@ -32,11 +34,6 @@ def _parameters(namespace: Mapping[str, Any], names: str) -> dict[str, Any]:
     values = {name: namespace[name] for name in names.split() if name in namespace}
     _check_parameters(namespace, values)
     return {name: value for name, value in values.items() if value is not None and value != ""}
-
-
-def _names(value: Any) -> list[str]:
-    items = value if isinstance(value, list | tuple) else str(value).split(",")
-    return [str(item).strip() for item in items if str(item).strip()]
 
 
 def _located(path: Any) -> str:
@@ -53,28 +50,43 @@ def _outputs(name: str) -> list[Path]:
     return paths
 
 # %% ../nbs/api/notebooks.ipynb #dc92d280
+_REPORT_PARAMETERS = """
+suite seeds datasets libraries boosters design params jobs timeout fresh timing budget margin alpha metrics
+n_estimators max_depth learning_rate early_stopping_rounds tuning_trials tuning_seconds search_space copies meet
+curves focus title repeats
+"""
+
+
+def _as_typed(name: str, value: Any) -> str:
+    if not isinstance(value, list | tuple | range):
+        return str(value)
+    return f"{value[0]}," if name == "seeds" and len(value) == 1 else ",".join(map(str, value))
+
+
 def run_report(namespace: Mapping[str, Any]) -> ResultCollection:
     """Run the suite that the report notebook's variables describe."""
-    given = _parameters(namespace, "suite seeds datasets libraries boosters design params jobs timeout fresh timing")
-    texts = {name: ",".join(_names(value)) for name, value in given.items() if value}
-    if "seeds" in texts and not str(given["seeds"]).isdigit() and "," not in texts["seeds"]:
-        texts["seeds"] += ","  # a list of one seed, and not a count
-    words = [word for name, text in texts.items() for word in ("-p", name, text)]
-    suite = load_suite(_located(given.pop("suite", "minimal")))
-    running = {name: given.pop(name) for name in ("jobs", "timeout", "fresh", "timing") if name in given}
-    lists = given.keys() & {"datasets", "libraries", "boosters", *["seeds"] * ("," in texts.get("seeds", ""))}
-    given |= {name: _names(given[name]) for name in lists}
-    suite = customise(suite, **given)
-    _outputs(suite.name)
-    return run_suite(suite, **running, command=shlex.join(["papermill", "nbs/report.ipynb", *words]))
+    suite = load_suite(_located(namespace.get("suite") or "minimal"))
+    set_aside(_run_outputs(suite.name))
+    given = _parameters(namespace, _REPORT_PARAMETERS)
+    words = [
+        word for name, value in given.items() if value is not False for word in ("-p", name, _as_typed(name, value))
+    ]
+    settings = {name: value for name, value in given.items() if name != "suite" and value is not False}
+    return parse_request(
+        suite, None, settings | {"command": shlex.join(["papermill", "nbs/report.ipynb", *words])}
+    ).run()
+
+
+def _run_outputs(name: str) -> list[Path]:
+    reports = _outputs(name)
+    return [reports[0].with_suffix(".results.json"), *reports]
 
 
 def write_report(results: ResultCollection) -> int:
     """Write the report into the reports folder, say so, and return the exit code."""
-    analysis, paths = results.analyse(), _outputs(results.provenance.suite["name"])
-    results.save(paths[0].with_suffix(".results.json"))
-    analysis.write_report(*paths)
-    print(f"{analysis}\n{results.tally()}. Wrote {_shown(paths)}.")
+    analysis, (table, *reports) = results.analyse(), _run_outputs(results.provenance.suite["name"])
+    deliver(results, analysis, [table], reports)
+    print(f"{analysis}\n{results.tally()}. Wrote {_shown(reports)}.")
     return int(results.exit_code)
 
 
@@ -85,12 +97,12 @@ def _shown(paths: list[Path]) -> str:
 def run_gate(namespace: Mapping[str, Any]) -> CheckReport:
     """Run the check that the check notebook's variables describe."""
     names = "baseline tolerance metrics libraries datasets require_significance fail_on_regression jobs timeout"
-    _outputs("check")
+    set_aside(_outputs("check"))
     try:
         given = _parameters(namespace, names)
     except ConfigError as error:
         return CheckReport(CheckResult(0, error=error))
-    given |= {name: _names(given[name]) for name in ("metrics", "libraries", "datasets") if name in given}
+    given |= {name: as_names(given[name]) for name in ("metrics", "libraries", "datasets") if name in given}
     return CheckReport(run_check(_located(given.pop("baseline", "")), **given))
 
 
@@ -98,5 +110,6 @@ def write_gate(report: CheckReport) -> int:
     """Write the check's report into the reports folder, say so, and return the exit code."""
     paths = _outputs("check")
     report.write(*paths)
+    drop_earlier(paths)
     print(f"{report}\nWrote {_shown(paths)}.")
     return int(report.result.exit_code)

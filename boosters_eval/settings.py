@@ -16,10 +16,18 @@ from .errors import ConfigError, unknown
 
 # %% ../nbs/api/settings.ipynb #ecf9495d
 _SECTION = "boosters_eval"
-_DEFAULTS = {"tolerance": "0.02", "reports_dir": "reports", "data_dir": "", "cache_dir": "", "offline": "false"}
+_DEFAULTS = {
+    "tolerance": "0.02",
+    "reports_dir": "reports",
+    "data_dir": "",
+    "cache_dir": "",
+    "store_mb": "2000",
+    "offline": "false",
+}
 _VARIABLES = {
     "data_dir": "BOOSTERS_EVAL_DATA",
     "cache_dir": "BOOSTERS_EVAL_CACHE",
+    "store_mb": "BOOSTERS_EVAL_STORE_MB",
     "offline": "BOOSTERS_EVAL_OFFLINE",
 }
 
@@ -53,6 +61,7 @@ class Settings:
     data_dir: Path | None
     cache_dir: Path
     offline: bool
+    store_mb: float
 
 
 def load_settings(start: Path | None = None) -> Settings:
@@ -68,21 +77,26 @@ def load_settings(start: Path | None = None) -> Settings:
         where = _VARIABLES[key] if key in from_variables else f"{key} in {root / 'settings.ini'}"
         return ConfigError(f"{where} must be {expected}, not {values[key]!r}")
 
-    try:
-        tolerance = float(values["tolerance"])
-    except ValueError:
-        tolerance = math.nan
-    if not 0 <= tolerance <= 1:
+    def number(key: str) -> float:
+        try:
+            return float(values[key])
+        except ValueError:
+            return math.nan
+
+    if not 0 <= number("tolerance") <= 1:
         raise invalid("tolerance", "a fraction such as 0.02")
+    if not 0 < number("store_mb") < math.inf:
+        raise invalid("store_mb", "a positive number of megabytes")
     offline = configparser.ConfigParser.BOOLEAN_STATES.get(values["offline"].lower())
     if offline is None:
         raise invalid("offline", "1 or 0, true or false")
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "boosters-eval"
     return Settings(
         root=root,
-        tolerance=tolerance,
+        tolerance=number("tolerance"),
         reports_dir=folder("reports_dir"),
         data_dir=folder("data_dir") if values["data_dir"] else None,
         cache_dir=folder("cache_dir") if values["cache_dir"] else user_cache,
         offline=offline,
+        store_mb=number("store_mb"),
     )

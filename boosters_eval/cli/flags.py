@@ -58,9 +58,15 @@ class SuiteFlags:
     """Changes to a suite."""
 
     datasets: Annotated[Names, Option("--dataset", "-d", metavar="NAME", help="Use this data set. Repeats.")] = None
-    libraries: Annotated[Names, Option("--library", "-l", metavar="NAME", help="Use this library. Repeats.")] = None
+    libraries: Annotated[
+        Names, Option("--library", "-l", metavar="NAME", help="Use this library, or a build of one. Repeats.")
+    ] = None
     boosters: Annotated[Names, Option("--booster", "-b", metavar="TYPE", help="Use this booster type. Repeats.")] = None
-    seeds: Annotated[int | None, Option(help="The number of seeds.")] = None
+    seeds: Annotated[
+        str | None, Option(help="A number of seeds, a list such as 1,2, or auto: until it is decided.")
+    ] = None
+    budget: Annotated[float | None, Option(help="Seconds after which --seeds auto stops.")] = None
+    alpha: Annotated[float | None, Option(help="The error level; by default 0.05.")] = None
     n_estimators: Annotated[int | None, Option("--trees", min=1, help="The number of boosting rounds.")] = None
     max_depth: Annotated[int | None, Option("--depth", min=1, help="The depth of the trees.")] = None
     learning_rate: Annotated[float | None, Option("--lr", help="The learning rate.")] = None
@@ -71,15 +77,13 @@ class SuiteFlags:
     params: Annotated[str | None, Option(help="The meaning of fair: matched, defaults or tuned.")] = None
     tuning_trials: Annotated[int | None, Option(help="Optuna trials for each library and split.")] = None
     metrics: Annotated[Names, Option("--metric", metavar="NAME", help="Make this the primary metric. Repeats.")] = None
-
-    def apply(self, suite: Any) -> Any:
-        """The suite, changed."""
-        from boosters_eval.suite import customise
-
-        if not (changes := given(self)):
-            return suite
-        settings = ("n_estimators", "max_depth", "learning_rate", "early_stopping_rounds")
-        return customise(suite, training={name: changes.pop(name, None) for name in settings}, **changes)
+    tuning_seconds: Annotated[float | None, Option(help="Seconds of tuning for each library and split.")] = None
+    search_space: Annotated[
+        Names, Option("--search", metavar="NAME=LOW:HIGH", help="Tune this, or NAME=A,B,C. Repeats.")
+    ] = None
+    copies: Annotated[str | None, Option(help="together keeps copies of a row on one side of each split.")] = None
+    meet: Annotated[str | None, Option(help="Compare within each booster, library or variant, or all.")] = None
+    curves: Annotated[bool | None, Option("--curves", help="Score the test rows along the rounds.")] = None
 
 
 @dataclass
@@ -87,7 +91,9 @@ class TableFlags:
     """How to read a data file. A column is a name or a position."""
 
     target: Annotated[str | None, Option("--target", "-t", help="The column to predict; by default the last.")] = None
-    task: Annotated[str | None, Option(help="regression, binary, multiclass, quantile or poisson.")] = None
+    task: Annotated[str | None, Option(help="regression, binary, multiclass, quantile, poisson, gamma or tweedie.")] = (
+        None
+    )
     quantiles: Annotated[list[float] | None, Option(help="A quantile to predict. Repeats.")] = None
     header: Annotated[bool | None, Option(help="Whether the table starts with column names.")] = None
     separator: Annotated[str | None, Option("--separator", "--sep", help="A character, or tab or space.")] = None
@@ -105,13 +111,10 @@ class TableFlags:
     group: Annotated[str | None, Option(help="A column whose groups are never split.")] = None
     time: Annotated[str | None, Option(help="A column of times; training never sees the future.")] = None
     test_file: Annotated[str | None, Option(help="A separate file of test rows.")] = None
-
-    def sources(self, data: list[str]) -> list[Any]:
-        """A suite's `datasets` for these names and files."""
-        from boosters_eval.execution.comparison import data_sources
-        from boosters_eval.tables import TableOptions
-
-        return data_sources(data, TableOptions(**given(self)))
+    positive: Annotated[str | None, Option(metavar="LABEL", help="The positive one of two classes.")] = None
+    exposure: Annotated[str | None, Option(help="The column that the mean is proportional to.")] = None
+    offset: Annotated[str | None, Option(help="The column of log exposures.")] = None
+    power: Annotated[float | None, Option(help="The Tweedie power, between 1 and 2.")] = None
 
 # %% ../../nbs/api/cli/flags.ipynb #d7c4f652
 @dataclass
@@ -139,7 +142,22 @@ class OutputFlags:
 
     reports: Annotated[list[Path] | None, Option("--output", "-o", help="A report: .md or .html. Repeats.")] = None
     results: Annotated[list[Path] | None, Option(help="All rows: .csv, .json or .parquet. Repeats.")] = None
-    margin: Annotated[float, Option(min=0, max=0.99, help="The relative difference that counts as equivalent.")] = 0.01
+    margin: Annotated[
+        float | None,
+        Option(min=0, max=0.99, help="The relative difference that counts as equivalent; by default 0.01."),
+    ] = None
+    focus: Annotated[str | None, Option(metavar="CANDIDATE", help="Write the report from this one's side.")] = None
+    title: Annotated[str | None, Option(help="The report's title.")] = None
+
+    @property
+    def paths(self) -> list[Path]:
+        """All the files."""
+        return [*(self.reports or ()), *(self.results or ())]
+
+    @property
+    def analysis(self) -> dict[str, Any]:
+        """The settings of the analysis."""
+        return {"margin": self.margin, "focus": self.focus, "title": self.title}
 
 
 @dataclass

@@ -32,19 +32,13 @@ def record(
 ) -> None:
     """Run a suite (by default quick), or your own data, and write its scores as a baseline."""
     from boosters_eval.baseline import record_baseline
-    from boosters_eval.execution.run import run_suite
-    from boosters_eval.suite import SuiteConfig, load_suite
+    from boosters_eval.execution.request import parse_request
 
-    if data or given(table):
-        data, changes.datasets = [*(data or ()), *(changes.datasets or ())], None
-    if sources := table.sources(data or []):
-        chosen = load_suite(suite).replace(datasets=sources) if suite else SuiteConfig("compare", "", sources, seeds=5)
-    else:
-        chosen = load_suite(suite or "quick")
-    chosen = changes.apply(chosen)
-    keep_inputs([output], [suite, *chosen.datasets])
+    settings = given(changes) | given(table) | given(workers) | {"fresh": True}
+    request = parse_request(suite or (None if data or given(table) else "quick"), data or None, settings)
+    keep_inputs([output], [suite, *request.suite.datasets])
     check_writable(output)
-    baseline = record_baseline(run_suite(chosen, fresh=True, **given(workers)), output)
+    baseline = record_baseline(request.run(), output)
     lines = [f"Not recorded: {reason}" for reason in baseline.skipped]
     print(printable("\n".join([*lines, f"Recorded {len(baseline.entries)} entries in {output}."])))
 

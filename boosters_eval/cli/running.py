@@ -39,7 +39,7 @@ def _check_outputs(outputs: OutputFlags, inputs: Iterable[Any]) -> None:
     from boosters_eval.reports import check_report_path
     from boosters_eval.results import check_results_path
 
-    keep_inputs([*(outputs.reports or ()), *(outputs.results or ())], inputs)
+    keep_inputs(outputs.paths, inputs)
     for path in outputs.reports or ():
         check_report_path(path)
     for path in outputs.results or ():
@@ -47,22 +47,28 @@ def _check_outputs(outputs: OutputFlags, inputs: Iterable[Any]) -> None:
 
 
 def _deliver(results: Any, outputs: OutputFlags, metric: str | None = None) -> None:
-    for path in outputs.results or ():
-        results.save(path)
-    analysis = results.analyse(metric=metric, margin=outputs.margin)
-    analysis.write_report(*outputs.reports or ())
-    written = ", ".join(map(str, [*(outputs.reports or ()), *(outputs.results or ())]))
+    from boosters_eval.reports.delivery import deliver
+
+    analysis = results.analyse(metric=metric, **outputs.analysis)
+    deliver(results, analysis, outputs.results or [], outputs.reports or [])
+    written = ", ".join(map(str, outputs.paths))
     closing = f"Wrote {written}." if written else "Add -o report.html or -o report.md for the whole report."
     print(f"{analysis}\n{results.tally()}. {printable(closing)}", flush=True)
 
 
-def _run(suite: Any, changes: SuiteFlags, running: RunFlags, outputs: OutputFlags) -> None:
-    from boosters_eval.execution.run import run_suite
+def _run(suite: str | None, data: list[str] | None, outputs: OutputFlags, *groups: object) -> None:
+    from boosters_eval.execution.request import parse_request
+    from boosters_eval.reports.outputs import set_aside
 
-    suite = changes.apply(suite)
-    _check_outputs(outputs, suite.datasets)
-    typed = Path(sys.argv[0]).stem in ("boosters-eval", "__main__")
-    results = run_suite(suite, **given(running), command=shlex.join(["boosters-eval", *sys.argv[1:]]) * typed)
+    settings = {name: value for group in groups for name, value in given(group).items()} | outputs.analysis
+    if Path(sys.argv[0]).stem in ("boosters-eval", "__main__"):
+        settings["command"] = shlex.join(["boosters-eval", *sys.argv[1:]])
+    _check_outputs(outputs, [suite, *(data or ()), *settings.get("datasets", ()), settings.get("test_file")])
+    set_aside(outputs.reports or ())  # a suite file may yet name a results file as its data
+    request = parse_request(suite, data, settings)
+    keep_inputs(outputs.paths, request.suite.datasets)
+    set_aside(outputs.results or ())
+    results = request.run()
     _deliver(results, outputs)
     raise typer.Exit(results.exit_code)
 
@@ -81,9 +87,7 @@ def run(
     running: RunFlags,
 ) -> None:
     """Run a suite, by name or from a TOML file."""
-    from boosters_eval.suite import load_suite
-
-    _run(load_suite(suite), changes, running, outputs)
+    _run(suite, None, outputs, changes, running)
 
 
 def ablation(
@@ -97,7 +101,7 @@ def ablation(
 
     if (suite := ABLATIONS.get(name.replace("-", "_"))) is None:
         raise unknown("ablation", name, ABLATIONS)
-    _run(suite, changes, running, outputs)
+    _run(suite.name, None, outputs, changes, running)
 
 # %% ../../nbs/api/cli/running.ipynb #6dff9e12
 def compare(
@@ -108,12 +112,7 @@ def compare(
     data: Annotated[list[str] | None, typer.Argument(help="Names of data sets, or data files.")] = None,
 ) -> None:
     """Compare the libraries on data sets, or on your own files."""
-    from boosters_eval.suite import SuiteConfig
-
-    data, changes.datasets = [*(data or ()), *(changes.datasets or ())], None
-    if not data:
-        raise ConfigError("name a data set or a file, as in: boosters-eval compare sales.csv --target revenue")
-    _run(SuiteConfig(name="compare", datasets=table.sources(data), seeds=5), changes, running, outputs)
+    _run(None, data, outputs, changes, table, running)
 
 
 def report(
@@ -122,10 +121,15 @@ def report(
     metric: Annotated[str | None, typer.Option(help="Rank by this metric where it applies.")] = None,
 ) -> None:
     """Report on saved results, without training."""
+    from boosters_eval.reports.outputs import set_aside
     from boosters_eval.results import ResultCollection
 
     _check_outputs(outputs, [saved])
-    _deliver(ResultCollection.load(saved), outputs, metric)
+    set_aside(outputs.reports or ())
+    results = ResultCollection.load(saved)
+    if metric and metric not in results.provenance.metrics and results.kept:
+        results = results.rescore(metric)
+    _deliver(results, outputs, metric)
 
 
 _add_suite_command("minimal", "Two small synthetic data sets; takes seconds.")

@@ -6,26 +6,32 @@
 __all__ = ['check_report_path', 'Analysis']
 
 # %% ../../nbs/api/reports/analysis.ipynb #ce383721
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from ..errors import ConfigError, unknown
-from ..files import StrPath, check_writable, write_file
+from ..files import StrPath, check_writable
+from ..judging import Contests, rank_contests
 from . import evidence, records
-from .contests import Contests, rank_contests
 from .document import Block, Bullets, Details, Document, Heading, Note, Picture, count
 from .findings import findings
+from .focus import focus_table
 from .html import to_html
 from .markdown import to_markdown, to_terminal, write_markdown
+from .outputs import is_step_summary, write_output
+from .summary import summary
+from ..results import Predictions, Provenance
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # %% ../../nbs/api/reports/analysis.ipynb #577df0c9
 _CAPTIONS = {
-    "scores": "Each point is one split; a line joins the scores of the same split.",
+    "scores": "A line joins the scores of the same split. Where there are many, the markers are the means.",
     "differences": "Distance from the best mean, with its interval. A filled marker is significantly worse. "
     "The band is the margin of equivalence; outside it the scale is logarithmic.",
     "cost": "Mean score against mean training time.",
@@ -52,12 +58,12 @@ def _plot(run: Contests, kind: str, datasets: Sequence[str] | str | None, group:
     contests = [c for name in groups for c in pool.get(name, []) if c.dataset in names and c.means]
     if not contests:
         raise ConfigError(f"too few candidates have scores for a plot of {kind}")
-    looks = drawing.looks_for(run.table["library"])
+    looks = drawing.looks_of(run.contests)
     if kind == "ranks":
-        by_label = {label: looks[library] for c in contests for label, library in c.libraries.items()}
+        by_label = {label: looks[candidate] for c in contests for label, candidate in c.ids.items()}
         return plots.plot_ranks(rank_contests(contests, run.alpha), run.alpha, by_label)
     if kind == "ablation":
-        return plots.plot_ablation(contests, run.provenance.entries, looks)
+        return plots.plot_ablation(contests, run.provenance.entries)
     return {"scores": plots.plot_scores, "differences": plots.plot_differences, "cost": plots.plot_cost}[kind](
         contests, looks
     )
@@ -72,11 +78,30 @@ def _picture(run: Contests, kind: str, group: str | None = None) -> Picture:
     number = list(run.groups).index(group) if group else 0
     return Picture(f"{kind}-{number + 1}" if number else kind, _CAPTIONS[kind], draw)
 
+
+def _standings_picture(run: Contests, focus: str) -> Picture:
+    def draw() -> str:
+        from boosters_eval.reports import drawing, plots
+
+        return drawing.to_svg(plots.plot_standings(run.standings(focus), drawing.looks_of(run.contests)))
+
+    return Picture(
+        "standings", "Distance from the best other, with its interval. A filled marker is significant.", draw
+    )
+
 # %% ../../nbs/api/reports/analysis.ipynb #4e6cf065
-def _opening(run: Contests) -> list[Block]:
-    warnings = [f"Warning: {message}." for message in run.provenance.warnings]
-    sentences = warnings + findings(run) + records.data_notes(run, only_warnings=True)
-    return [Heading("Findings"), Bullets(sentences), Heading("Summary"), *evidence.summary(run)]
+def _opening(run: Contests, focus: str) -> list[Block]:
+    """The first screen. With a focus, its table stands in for the summary."""
+    warnings = [f"{note}." for note in run.provenance.warnings]
+    sentences = warnings + findings(run, focus) + records.data_notes(run, only_warnings=True)
+    table = (
+        [Heading(f"Where {focus} stands"), *focus_table(run, focus)] if focus else [Heading("Summary"), *summary(run)]
+    )
+    blocks: list[Block] = [Heading("Findings"), Bullets(sentences), *table]
+    notes = [(name, note) for name, record in run.provenance.datasets.items() for note in record.notes]
+    if positive := [f"{name}: {note}" for name, note in notes if note.subject == "positive" and note.level == "info"]:
+        blocks.append(Note(" ".join(positive)))
+    return blocks
 
 
 def _by_group(sections: dict[str, list[Block]]) -> list[Block]:
@@ -86,56 +111,65 @@ def _by_group(sections: dict[str, list[Block]]) -> list[Block]:
     return [Heading(first, 3), *blocks, *(Details(group, more) for group, more in others)]
 
 
-def _evidence(run: Contests) -> list[Block]:
+def _differences(run: Contests) -> list[Block]:
+    reading = (
+        "Verdicts rest on the test rows where the metric and the design allow it, and otherwise on the splits; the "
+        "pairs say which. Holm's correction applies among the pairs of one data set; over many data sets, expect a "
+        "chance finding now and then. In the order, > means significantly better. Global p is a permutation test of "
+        "any difference on these very rows, and like the plain t-test it is too eager about new data. Detectable is "
+        "the smallest difference from the best that this experiment would find four times in five."
+    )
+    if run.provenance.looks:
+        reading += " Each contest ran until it was decided, and its intervals and p-values allow for the looks."
+    if run.meet == "library" and len(run.groups) > 1:
+        reading += " Variants meet within each library; --meet all compares across libraries too."
+    sections: dict[str, list[Block]] = {}
+    for group, contests in run.contested.items():
+        many = any(len(contest.means) > evidence.MANY for contest in contests)
+        title = "Each pair with the best; results.verdicts() has them all" if many else "Every pair, with all its tests"
+        pairs = Details(title, [evidence.pairs_table(contests)])
+        sections[group] = [_picture(run, "differences", group), evidence.order_table(contests), pairs]
+        sections[group].append(_picture(run, "scores", group))
+    return [Heading("Differences"), Note(reading), *_by_group(sections)] if sections else []
+
+
+def _across(run: Contests) -> list[Block]:
+    sections = {group: evidence.across(run, group) for group, contests in run.contested.items() if len(contests) > 1}
+    for group, blocks in sections.items():
+        if run.ranking(group).n_datasets > 1:
+            blocks.insert(0, _picture(run, "ranks", group))
+    return [Heading("Across data sets"), *_by_group(sections)] if sections else []
+
+
+def _evidence(run: Contests, focus: str) -> list[Block]:
     blocks: list[Block] = []
+    if focus and run.standings(focus):
+        blocks.append(_standings_picture(run, focus))
+    if focus:
+        blocks += [Heading("Summary"), *summary(run)]
     if run.is_ablation and run.contested:
         blocks += [Heading("Ablation"), _picture(run, "ablation")]
-    if run.contested:
-        reading = Note(
-            "Verdicts use the test that suits the design, with Holm's correction among the pairs of one data set; over "
-            "many data sets, expect a chance finding now and then. In the order, > means significantly better. "
-            "Global p is a permutation test of any difference on these very rows, and like the plain t-test it is too "
-            "eager about new data. Detectable is the smallest difference from the best that this experiment would "
-            "find four times in five."
-        )
-        sections: dict[str, list[Block]] = {
-            group: [
-                _picture(run, "differences", group),
-                evidence.order_table(contests),
-                Details("Every pair, with intervals and both tests", [evidence.pairs_table(contests)]),
-                _picture(run, "scores", group),
-            ]
-            for group, contests in run.contested.items()
-        }
-        blocks += [Heading("Differences"), reading, *_by_group(sections)]
-    if ranked := [group for group, contests in run.contested.items() if len(contests) > 1]:
-        sections = {
-            group: [
-                *[_picture(run, "ranks", group)] * (run.ranking(group).n_datasets > 1),
-                *evidence.across(run, group),
-            ]
-            for group in ranked
-        }
-        blocks += [Heading("Across data sets"), *_by_group(sections)]
+    blocks += [*_differences(run), *_across(run)]
     if run.against_additive:
         why = "The additive model has a smooth effect for each feature, and no interactions. The trees have both."
         blocks += [Heading("Trees against an additive model"), why, evidence.additive_table(run)]
-    if any(contest.means for contests in run.groups.values() for contest in contests):
+    if any(contest.means for contest in run.contests):
         blocks += [Heading("Cost"), _picture(run, "cost")]
     return blocks
 
 
-def _report(run: Contests) -> Document:
-    suite, table = run.provenance.suite, run.table
-    size = f"{count(len(run.provenance.datasets), 'data set')}, {count(table['seed'].nunique(), 'seed')}"
+def _report(run: Contests, focus: str, title: str) -> Document:
+    suite, seeds = run.provenance.suite, [contest.n_seeds for contest in run.contests] or [run.table["seed"].nunique()]
+    size = count(max(seeds), "seed") if min(seeds) == max(seeds) else f"{min(seeds)} to {max(seeds)} seeds"
+    size = f"{count(len(run.provenance.datasets), 'data set')}, {size}"
     about = [str(suite.get("description", "")).rstrip("."), size, f"Parameters are {records.fairness(run)}."]
     return Document(
-        f"Benchmark report: {suite.get('name', '')}",
+        title or f"Benchmark report: {suite.get('name', '')}",
         [
             Note(". ".join(filter(None, about))),
-            *_opening(run),
-            *_evidence(run),
-            *[records.timing_note(run), Heading("Detailed results"), *records.detailed(run)],
+            *_opening(run, focus),
+            *_evidence(run, focus),
+            *[Heading("Detailed results"), records.timing_note(run), *records.detailed(run)],
             *[Heading("Failed, skipped or not honoured"), *(records.problems(run) or ["Nothing."])],
             *[Heading("Parameters"), *records.parameters(run)],
             *[Heading("Set-up"), *records.setup(run)],
@@ -145,26 +179,53 @@ def _report(run: Contests) -> Document:
 # %% ../../nbs/api/reports/analysis.ipynb #9c6a5d42
 def check_report_path(path: StrPath) -> None:
     """Raise `ConfigError` unless a report can be written at `path`."""
-    if Path(path).suffix.lower() not in (".md", ".html"):
+    if Path(path).suffix.lower() not in (".md", ".html") and not is_step_summary(path):
         raise ConfigError(f"a report must end in .md or .html, and {path} does not")
     check_writable(path)
 
 
 class Analysis(Contests):
-    """The verdicts, plots and report of a run. It displays its findings and summary in Jupyter."""
+    """The verdicts, plots and report of a run. It displays its findings and summary in Jupyter.
+
+    With a `focus`, the report is from the side of the candidates of that name. What is None is as the run had it.
+    """
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        provenance: Provenance,
+        *,
+        metric: str | None = None,
+        margin: float | None = None,
+        alpha: float | None = None,
+        focus: str | None = None,
+        title: str | None = None,
+        kept: Predictions | None = None,
+        measurements: Mapping[str, pd.DataFrame] | None = None,
+    ) -> None:
+        super().__init__(
+            table, provenance, metric=metric, margin=margin, alpha=alpha, kept=kept, measurements=measurements
+        )
+        self.focus: str = provenance.suite.get("focus", "") if focus is None else focus
+        self.title: str = provenance.suite.get("title", "") if title is None else title
+        if self.focus:
+            self.called(self.focus)
 
     @cached_property
     def _document(self) -> Document:
-        return _report(self)
+        return _report(self, self.focus, self.title)
 
     def _brief(self) -> list[Block]:
-        trouble, matched = records.problems(self), self.provenance.suite.get("params") == "matched"
-        blocks = _opening(self) + [Note(f"Parameters are {records.fairness(self)}.")] * (not matched)
-        return blocks + ([Heading("Failed, skipped or not honoured"), *trouble] if trouble else [])
+        blocks = _opening(self, self.focus)
+        if any(candidate.params != "matched" for candidate in self.provenance.candidates.values()):
+            blocks.append(Note(f"Parameters are {records.fairness(self)}."))
+        if trouble := records.problems(self):
+            blocks += [Heading("Failed, skipped or not honoured"), *trouble]
+        return blocks
 
     def findings(self) -> list[str]:
         """The sentences that open the report."""
-        return findings(self)
+        return findings(self, self.focus)
 
     def plot(self, kind: str, datasets: Sequence[str] | str | None = None, group: str | None = None) -> "Figure":
         """`scores`, `differences`, `cost`, `ranks` or `ablation`. A `group` is the heading of a summary table."""
@@ -183,10 +244,10 @@ class Analysis(Contests):
         for path in paths:
             check_report_path(path)
         for path in paths:
-            if Path(path).suffix.lower() == ".md":
-                write_markdown(self._document, path)
+            if Path(path).suffix.lower() == ".html":
+                write_output(path, self.to_html())
             else:
-                write_file(path, self.to_html())
+                write_markdown(self._document, path)
 
     def __str__(self) -> str:
         return to_terminal(self._brief())

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Block', 'DASH', 'Cell', 'Table', 'Heading', 'Bullets', 'Note', 'Code', 'Picture', 'Details', 'Document', 'number',
-           'percent', 'p_value', 'listing', 'count']
+           'percent', 'span', 'p_value', 'listing', 'count']
 
 # %% ../../nbs/api/reports/document.ipynb #e60b39c2
 import math
@@ -16,11 +16,15 @@ from typing import Any
 # %% ../../nbs/api/reports/document.ipynb #14b89c65
 @dataclass(frozen=True)
 class Cell:
-    """A table cell with emphasis. `tone` is `good`, `bad` or `quiet`; colour only repeats what the text says."""
+    """A table cell with emphasis. `tone` is `good`, `bad` or `quiet`; colour only repeats what the text says.
+
+    `detail` is a second line, in small print.
+    """
 
     text: str
     bold: bool = False
     tone: str = ""
+    detail: str = ""
 
 
 @dataclass(frozen=True)
@@ -109,7 +113,14 @@ def percent(share: Any, sign: str = "+") -> str:
     """A share as a percentage, with as many decimals as its size deserves."""
     if not _exists(share):
         return DASH
-    return f"{100 * share:{sign},.{0 if abs(share) >= 0.1 else 1 if abs(share) >= 0.01 else 2}f}%"
+    return f"{100 * share:{sign},.{0 if abs(share) >= 0.0995 else 1 if abs(share) >= 0.00995 else 2}f}%"
+
+
+def span(interval: tuple[float, float] | None) -> str:
+    """An interval of shares, as in `0.80 to 1.6%`."""
+    if interval is None:
+        return DASH
+    return f"{percent(interval[0], sign='').removesuffix('%')} to {percent(interval[1], sign='')}"
 
 
 def p_value(p: Any) -> str:
@@ -127,4 +138,4 @@ def listing(names: Iterable[str], most: int = 6) -> str:
 
 def count(n: int, noun: str) -> str:
     """`1 seed`, `2 seeds`."""
-    return f"{n:,} {noun}{'s' * (n != 1)}"
+    return f"1 {noun}" if n == 1 else f"{n:,} {noun}s"

@@ -28,6 +28,7 @@ _CONTENT_STYLE = """
 .be th { border-bottom-width: 2px; vertical-align: bottom }
 .be tbody tr:hover { background: var(--wash) }
 .be .number { text-align: right }
+.be td small { display: block; font-size: .88em; opacity: .85 }
 .be td.long { white-space: normal; min-width: 20em }
 .be .good { background: #009e7326 } .be .bad { background: #d55e0030 } .be .quiet { opacity: .65 }
 .be figure { margin: 1.2em 0 }
@@ -80,7 +81,8 @@ _TEMPLATE = """
 {% set classes = ["number" if loop.index0 in block.numeric, "long" if cell.text | length > 44, cell.tone] %}
 <td{{ {"class": classes | select | join(" ") or none} | xmlattr }}>
 {%- set text = cell.text | replace("± ", "±\u00a0") %}
-{%- if cell.bold %}<strong>{{ text }}</strong>{% else %}{{ text }}{% endif %}</td>
+{%- if cell.bold %}<strong>{{ text }}</strong>{% else %}{{ text }}{% endif %}
+{%- if cell.detail %}<small>{{ cell.detail }}</small>{% endif %}</td>
 {%- endfor %}</tr>
 {% endfor %}</tbody></table></div>
 {% endif %}
@@ -121,7 +123,7 @@ def to_html(document: Document, page: bool = True) -> str:
     text = _template().render(
         document=document,
         page=page,
-        style=_CONTENT_STYLE + _PAGE_STYLE * page,
+        style=_CONTENT_STYLE + _PAGE_STYLE if page else _CONTENT_STYLE,
         sections=[heading for heading in headings if heading.level == 2],
         anchor=lambda heading: f"s{next((i for i, other in enumerate(headings) if other is heading), '')}",
         embedded=lambda picture: base64.b64encode(picture.svg.encode()).decode(),

@@ -20,18 +20,22 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from ..files import StrPath, write_file
-from .document import Block, Bullets, Code, Details, Document, Heading, Note, Picture, Table
-from ..text import markdown_text, printable
+from .document import Block, Bullets, Cell, Code, Details, Document, Heading, Note, Picture, Table
+from .outputs import is_step_summary, write_output
+from ..text import is_linkable, markdown_text, printable
 
 # %% ../../nbs/api/reports/markdown.ipynb #fc24e83c
+def _cell(cell: Cell) -> str:
+    text = f"**{markdown_text(cell.text)}**" if cell.bold else markdown_text(cell.text)
+    return f"{text}<br>{markdown_text(cell.detail)}" if cell.detail else text
+
+
 def _table(table: Table) -> str:
     rows = [
         [markdown_text(name) for name in table.columns],
         ["--:" if j in table.numeric else "---" for j in range(len(table.columns))],
     ]
-    rows += [
-        [f"**{markdown_text(c.text)}**" if c.bold else markdown_text(c.text) for c in row] for row in table.cells()
-    ]
+    rows += [list(map(_cell, row)) for row in table.cells()]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -53,6 +57,7 @@ def _markdown(blocks: Sequence[Block], link: Callable[[Picture], str] | None) ->
                 yield f"![{block.name}]({link(block)})\n\n{markdown_text(block.caption)}"
             case Details(summary, inner) if body := "\n\n".join(_markdown(inner, link)):
                 title = re.sub(r"[&<>\[\]*`$\n]", lambda found: f"&#{ord(found[0])};", printable(summary))
+                title = f"<code>{title}</code>" if is_linkable(summary) else title
                 yield f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"
 
 
@@ -69,10 +74,15 @@ def write_markdown(document: Document, path: StrPath) -> None:
         write_file(folder / f"{picture.name}.svg", picture.svg)
         return quote(f"{folder.name}/{picture.name}.svg")
 
-    write_file(path, to_markdown(document, link))
+    write_output(path, to_markdown(document, None if is_step_summary(path) else link))
 
 # %% ../../nbs/api/reports/markdown.ipynb #2ed68750
 _TONES = {"good": "green", "bad": "red", "quiet": "dim", "": ""}
+
+
+def _styled(cell: Cell) -> Text:
+    text = Text(printable(cell.text), f"bold {_TONES[cell.tone]}" if cell.bold else _TONES[cell.tone])
+    return text.append(f"\n{printable(cell.detail)}") if cell.detail else text
 
 
 def to_terminal(blocks: Sequence[Block]) -> str:
@@ -97,6 +107,6 @@ def to_terminal(blocks: Sequence[Block]) -> str:
                         Text(printable(name)), justify="right" if j in numeric else "left", overflow="fold"
                     )
                 for row in block.cells():
-                    table.add_row(*(Text(printable(c.text), f"{'bold ' * c.bold}{_TONES[c.tone]}") for c in row))
+                    table.add_row(*map(_styled, row))
                 console.print(table)
     return "".join(f"{line.rstrip()}\n" for line in buffer.getvalue().splitlines())

@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from .contests import Contests
+from ..judging import Contests
 from .document import Block, Bullets, Cell, Code, Details, Note, Table, count, listing, number
 from ..results import Entry
 
@@ -29,14 +29,16 @@ def detailed(run: Contests) -> list[Block]:
     """A table for each task, with the means of all its metrics and costs."""
     blocks: list[Block] = []
     for task, trials in run.ran[run.ran["status"] == "ok"].groupby("task", sort=False):
-        metrics = run.provenance.datasets[trials["dataset"].iloc[0]].metrics
+        metrics = list(
+            dict.fromkeys(m for name in trials["dataset"].unique() for m in run.provenance.datasets[name].metrics)
+        )
         costs = _COSTS | {name: title for name, title in _OPTIONAL_COSTS.items() if trials[name].notna().any()}
         grouped = trials.groupby(["dataset", "booster", "library", "variant"], sort=False)
         means, spreads = grouped[[*metrics, *costs, "contended"]].mean(), grouped[metrics].std()
         rows = [
             [key[0], _who(*key[1:]), str(size)]
             + [number(mean[name], spread=spread[name]) for name in metrics]
-            + [number(mean[name], 2) + " †" * (name in _COSTS and mean["contended"] > 0) for name in costs]
+            + [number(mean[name], 2) + (" †" if name in _COSTS and mean["contended"] else "") for name in costs]
             for key, size, mean, spread in zip(
                 means.index, grouped.size(), means.to_dict("records"), spreads.to_dict("records"), strict=True
             )
@@ -65,8 +67,9 @@ def timing_note(run: Contests) -> Note:
         text += "Times marked † were taken while other trials ran; --timing gives clean ones."
     else:
         text += "Each trial was timed once, without a warm-up; --timing gives steadier times."
-    reused = int(run.ran["reused"].sum())
-    return Note(text + f" {count(reused, 'trial')} came from the store, with times from an earlier run." * bool(reused))
+    if reused := int(run.ran["reused"].sum()):
+        text += f" {count(reused, 'trial')} came from the store, with times from an earlier run."
+    return Note(text)
 
 # %% ../../nbs/api/reports/records.ipynb #6b750b1c
 def _where(datasets: Any, run: Contests) -> str:
@@ -82,26 +85,36 @@ def problems(run: Contests) -> list[Block]:
     for (status, message), trials in gravest_first.groupby(["status", "message"], sort=False):
         who = dict.fromkeys(map(_who, trials["booster"], trials["library"], trials["variant"]))
         state = Cell(str(status), tone="quiet" if status in ("ok", "skipped") else "bad")
-        rows.append([state, ", ".join(who), _where(trials["dataset"], run), str(len(trials)), str(message)])
+        rows.append([state, listing(who, most=8), _where(trials["dataset"], run), str(len(trials)), str(message)])
     ignored = defaultdict(list)
     for entry in run.provenance.entries:
         for name, reason in entry.unhonoured.items():
             ignored[_who(*entry.key[1:]), name, reason].append(entry.dataset)
     unhonoured = [[who, name, _where(datasets, run), reason] for (who, name, reason), datasets in ignored.items()]
-    blocks: list[Block] = [Table(["Status", "Candidate", "Data sets", "Trials", "Why"], rows, [3])] * bool(rows)
-    return blocks + [Table(["Candidate", "Setting not honoured", "Data sets", "Why"], unhonoured)] * bool(unhonoured)
+    tables = [
+        Table(["Status", "Candidate", "Data sets", "Trials", "Why"], rows, [3]),
+        Table(["Candidate", "Setting not honoured", "Data sets", "Why"], unhonoured),
+    ]
+    return [table for table in tables if table.rows]
 
 # %% ../../nbs/api/reports/records.ipynb #3affd44f
 _FAIRNESS = {
     "matched": "matched: one set of settings, translated so that each library fits the same model",
-    "defaults": "defaults: each library as it comes, with no translation and no way round its defects",
-    "tuned": "tuned: {tuning_trials} Optuna trials for each library on each training split, with early stopping",
+    "defaults": "defaults: each library as it comes, with no translation and no workaround for its defects",
+    "tuned": "tuned: an Optuna search of {effort} for each library on each training split, with early stopping",
 }
 
 
 def fairness(run: Contests) -> str:
-    """Which meaning of fair this run has."""
-    return _FAIRNESS.get(run.provenance.suite.get("params", ""), "not recorded").format_map(run.provenance.suite)
+    """Which meanings of fair this run has."""
+    suite = run.provenance.suite
+    modes = dict.fromkeys(c.params for c in run.provenance.candidates.values() if c.booster != "estimator")
+    limits = {"tuning_trials": "trials", "tuning_seconds": "seconds"}
+    effort = " or ".join(f"{suite[name]:g} {unit}" for name, unit in limits.items() if suite.get(name))
+    meanings = [
+        _FAIRNESS.get(mode, "not recorded").format(effort=effort) for mode in modes or [suite.get("params", "")]
+    ]
+    return meanings[0] if len(meanings) == 1 else f"each candidate's own ({'; '.join(meanings)})"
 
 
 def _assignments(values: dict[str, Any]) -> str:
@@ -137,7 +150,16 @@ def parameters(run: Contests) -> list[Block]:
 def data_notes(run: Contests, only_warnings: bool = False) -> list[str]:
     """What was done to each data set, and what deserves a second look."""
     notes = [(name, note) for name, record in run.provenance.datasets.items() for note in record.notes]
-    return [f"{name}: {note}" for name, note in notes if note.startswith("Warning") or not only_warnings]
+    return [f"{name}: {note}" for name, note in notes if note.level == "warning" or not only_warnings]
+
+
+def _builds(run: Contests) -> list[list[str]]:
+    candidates = [c for c in run.provenance.candidates.values() if c.fingerprint]
+    rows = dict.fromkeys(
+        (c.variant if c.build and c.tied else c.build or c.library, c.version, c.origin, c.fingerprint[:12])
+        for c in candidates
+    )
+    return list(map(list, rows))
 
 
 def setup(run: Contests) -> list[Block]:
@@ -161,8 +183,11 @@ def setup(run: Contests) -> list[Block]:
         f"Versions: {', '.join(f'{name} {version}' for name, version in source.versions.items())}",
         f"Seeds: {listing(map(str, run.table['seed'].unique()), most=12)}",
     ]
-    blocks: list[Block] = [Table(["Data set", "Task", "Rows", "Features", "Design", "About"], data, [2, 3])] * bool(
-        data
-    )
-    blocks += [Bullets(notes)] if (notes := data_notes(run)) else []
+    blocks: list[Block] = []
+    if data:
+        blocks.append(Table(["Data set", "Task", "Rows", "Features", "Design", "About"], data, [2, 3]))
+    if notes := data_notes(run):
+        blocks.append(Bullets(notes))
+    if builds := _builds(run):
+        blocks.append(Table(["Library", "Version", "Origin", "Files"], builds))
     return [*blocks, Bullets(facts), "To reproduce it:", Code(source.command)]

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['ABLATION_BOOSTER', 'ABLATION_DEPTH', 'ABLATION_GROWTH', 'ABLATION_LEARNING_RATE', 'ABLATION_THREADING', 'ABLATIONS',
-           'FULL_SUITE', 'MINIMAL_SUITE', 'QUICK_SUITE', 'SUITES', 'Candidate', 'SuiteConfig', 'check_names',
-           'create_ablation_suite', 'customise', 'load_suite', 'move_files', 'suite_to_dict']
+           'FULL_SUITE', 'MINIMAL_SUITE', 'QUICK_SUITE', 'SUITES', 'Candidate', 'Contender', 'SuiteConfig',
+           'check_names', 'create_ablation_suite', 'customise', 'load_suite', 'move_files', 'resolve', 'suite_to_dict']
 
 # %% ../../nbs/api/suite/index.ipynb #2ce7ca8f
 from boosters_eval.suite.builtin import (
@@ -21,8 +21,11 @@ from boosters_eval.suite.builtin import (
     SUITES,
     create_ablation_suite,
 )
-from .definition import Candidate, SuiteConfig, suite_to_dict
-from .loading import check_names, customise, load_suite, move_files
+from .candidate import Candidate
+from .customising import customise
+from .definition import SuiteConfig, suite_to_dict
+from .loading import check_names, load_suite, move_files
+from .resolving import Contender, resolve
 
 _all_ = [
     ABLATION_BOOSTER,
@@ -36,11 +39,13 @@ _all_ = [
     QUICK_SUITE,
     SUITES,
     Candidate,
+    Contender,
     SuiteConfig,
     check_names,
     create_ablation_suite,
     customise,
     load_suite,
     move_files,
+    resolve,
     suite_to_dict,
 ]

@@ -13,7 +13,8 @@ from typing import Any
 from ..config import BoosterType, TrainingConfig
 from ..datasets import DATASETS
 from ..errors import ConfigError
-from .definition import DEFAULT_LIBRARIES, Candidate, SuiteConfig
+from .candidate import Candidate
+from .definition import DEFAULT_LIBRARIES, SuiteConfig
 
 # %% ../../nbs/api/suite/builtin.ipynb #5e475f45
 def create_ablation_suite(

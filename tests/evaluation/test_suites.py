@@ -48,7 +48,7 @@ def test_a_size_that_is_set_to_its_default_counts_as_set():
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("ablation depth --depth 3", "give lightgbm the same parameters"),
+        ("ablation depth --depth 3", "max_depth=3 has no effect"),
         ("ablation depth --params defaults", "give lightgbm the same parameters"),
         ("minimal --tuning-trials 5", "tuning_trials has no effect"),
     ],
