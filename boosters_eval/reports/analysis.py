@@ -16,7 +16,7 @@ import pandas as pd
 from ..errors import ConfigError, unknown
 from ..files import StrPath, check_writable
 from ..judging import Contests, rank_contests
-from . import evidence, records
+from . import evidence, ratings, records
 from .document import Block, Bullets, Details, Document, Heading, Note, Picture, count
 from .findings import findings
 from .focus import focus_table
@@ -93,7 +93,7 @@ def _standings_picture(run: Contests, focus: str) -> Picture:
 def _opening(run: Contests, focus: str) -> list[Block]:
     """The first screen. With a focus, its table stands in for the summary."""
     warnings = [f"{note}." for note in run.provenance.warnings]
-    sentences = warnings + findings(run, focus) + records.data_notes(run, only_warnings=True)
+    sentences = warnings + ratings.findings(run) + findings(run, focus) + records.data_notes(run, only_warnings=True)
     table = (
         [Heading(f"Where {focus} stands"), *focus_table(run, focus)] if focus else [Heading("Summary"), *summary(run)]
     )
@@ -149,7 +149,7 @@ def _evidence(run: Contests, focus: str) -> list[Block]:
         blocks += [Heading("Summary"), *summary(run)]
     if run.is_ablation and run.contested:
         blocks += [Heading("Ablation"), _picture(run, "ablation")]
-    blocks += [*_differences(run), *_across(run)]
+    blocks += [*_differences(run), *ratings.section(run), *_across(run)]
     if run.against_additive:
         why = "The additive model has a smooth effect for each feature, and no interactions. The trees have both."
         blocks += [Heading("Trees against an additive model"), why, evidence.additive_table(run)]

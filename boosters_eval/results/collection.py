@@ -158,6 +158,18 @@ class ResultCollection:
         """The critical-difference diagram."""
         return self.analyse().plot("ranks", **selection)
 
+    def ratings(self) -> pd.DataFrame:
+        """Each candidate across the data sets: Elo rating, win rate and distance from the best, with intervals."""
+        from boosters_eval import views
+
+        return views.ratings(self.analyse())
+
+    def plot_ratings(self, group: str | None = None) -> "Figure":
+        """Elo ratings and distances from the best, with their intervals."""
+        from boosters_eval import views
+
+        return views.plot_ratings(self.analyse(), group)
+
     def plot_ablation(self, **selection: Any) -> "Figure":
         """The ablated value against the score."""
         return self.analyse().plot("ablation", **selection)
