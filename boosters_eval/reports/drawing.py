@@ -24,7 +24,7 @@ from ..text import plot_text
 
 # %% ../../nbs/api/reports/drawing.ipynb #790cb643
 GREY = "#888888"
-NAME = 32  # characters; a longer name would squeeze the plot out
+NAME = 40  # characters; a longer name would squeeze the plot out
 _KNOWN = {
     "boosters": ("#D55E00", "o"),
     "xgboost": ("#0072B2", "s"),

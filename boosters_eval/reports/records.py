@@ -59,9 +59,7 @@ def timing_note(run: Contests) -> Note:
     """What the times cover, and how far to trust them."""
     text = "Fit covers building the library's data set and training. "
     if repeats := run.provenance.repeats:
-        text += (
-            f"Trials ran one at a time, in turns, after a warm-up; each time is the median of {count(repeats, 'fit')}. "
-        )
+        text += f"Trials ran one at a time, in turns, after a warm-up; each time is the median of at least {count(repeats, 'fit')}. "
         text += "Peak memory is the rise of the process's resident set while training."
     elif run.ran["contended"].any():
         text += "Times marked † were taken while other trials ran; --timing gives clean ones."

@@ -1,15 +1,19 @@
 import base64
 import re
+import warnings
 from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 from toy import cli
 
 from boosters_eval import DATASETS, ConfigError, ResultCollection, TrainingConfig, compare
+from boosters_eval.errors import BoostersEvalWarning
+from boosters_eval.text import markdown_text
 
 HOSTILE = "=<img src=x>|$\\frac$ [a](b) *c* [red]\x1b[2J\r\nnext"
 
@@ -37,8 +41,8 @@ def summary_row(results):
 def test_the_summary_marks_the_best_and_whether_its_lead_is_real(results):
     base = np.array([10.0, 11, 12, 13])
     clear = summary_row(with_scores(results, base, base + np.array([2, 2.1, 1.9, 2])))
-    assert clear == ["**11.50 ± 1.29**", "13.50 ± 1.27", "▲ significant"]
-    assert summary_row(with_scores(results, base, base + np.array([2, -1, 1, -1])))[2] == "not significant"
+    assert clear == ["**11.50 ± 1.29**", "13.50 ± 1.27<br>worse: 17% (16 to 19%)", "▲ significant"]
+    assert summary_row(with_scores(results, base, base + np.array([2, -1, 1, -1])))[2].startswith("open<br>")
     assert summary_row(with_scores(results, base, base + np.array([1, 2, 1, 2]) / 1000))[2] == "equivalent"
     assert summary_row(with_scores(results, base, base)) == ["**11.50 ± 1.29**", "**11.50 ± 1.29**", "identical"]
 
@@ -53,7 +57,50 @@ def test_a_candidate_that_failed_on_the_hard_split_is_not_the_best(results):
     failed = with_scores(results, [10, 10, 10, 50], [11, 11, 11, np.nan])
     assert summary_row(failed)[1:] == ["failed in 1 of 4", "–"]
     assert failed.analyse().findings()[0].startswith("1 of 8 trials failed")
-    assert failed.verdicts().empty
+    with pytest.warns(BoostersEvalWarning, match="lightgbm on diabetes"):
+        assert failed.verdicts().empty
+
+
+def test_a_candidate_that_lacks_a_row_is_named(results):
+    cut = replace(results, table=results.table.drop(index=0))
+    assert "Not ranked, as a trial is missing from the table: xgboost (gbdt) on diabetes." in cut.analyse().findings()
+    assert summary_row(cut)[0] == "missing in 1 of 4"
+
+
+def test_the_focus_gives_losses_first_and_the_same_gaps_as_the_summary(results):
+    base = np.array([10.0, 11, 12, 13])
+    behind = with_scores(results, base, base + np.array([2, 2.1, 1.9, 2]))
+    both = replace(behind, table=pd.concat([results.table.query("dataset == 'iris'"), behind.table]))
+    text = both.analyse(focus="lightgbm", title="Our side").to_markdown()
+    assert text.startswith("# Our side") and "It loses on diabetes (gbdt) to xgboost by 17% (16 to 19%)" in text
+    assert text.split("| Contest |")[1].splitlines()[2].startswith("| diabetes (gbdt) | **loses** | behind 17%")
+    assert "It wins on diabetes (gbdt) over lightgbm by 17%" in both.analyse(focus="xgboost").to_markdown()
+    with pytest.raises(ConfigError, match="did you mean 'lightgbm'"):
+        both.analyse(focus="lightgmb")
+
+
+def test_a_degenerate_model_is_no_fair_loser():
+    variants = {"stuck": TrainingConfig(min_gain=1e12), "wild": TrainingConfig(learning_rate=3), "fine": {}}
+    analysis = compare("diabetes", libraries=["xgboost"], candidates=variants, n_estimators=10, in_process=True).analyse()
+    text = " ".join(analysis.findings())
+    assert "better than" not in text and "only fine gave a sound model" in text
+    assert re.search(r"same prediction.*stuck on diabetes.*min_gain.*Diverged.*wild on diabetes.*learning.rate", text)
+    assert analysis.verdicts()["note"].str.contains("no fair comparison").all()
+
+
+def test_fifty_candidates_with_long_names_give_a_report_that_can_be_read(here):
+    variants = {f"{'a long name ' * 12}{i}": TrainingConfig(learning_rate=0.1 + i / 100) for i in range(50)}
+    many = compare("diabetes", libraries=["lightgbm"], seeds=2, candidates=variants, n_estimators=2, in_process=True)
+    with warnings.catch_warnings(action="error"):  # matplotlib warns when labels squeeze the axes to nothing
+        many.write_report("r.md")
+    assert len((here / "r.md").read_text().splitlines()) < 700 and len(str(many.analyse()).splitlines()) < 70
+
+
+@pytest.mark.parametrize("name", ["@ann", "see https://example.org/x", "www.example.org", "a@b.org", ":tada:", "fix #12"])
+def test_github_makes_no_link_mention_or_picture_of_a_name(name):
+    html = MarkdownIt("commonmark").render(markdown_text(f"`{name}, |{name}"))
+    assert re.sub("</?(p|code)>", "", html).strip() == f"`{name}, |{name}"
+    assert not re.search(r"@\w|://|www\.|:\w+:|#\d", re.sub("<code>.*?</code>", "", html))
 
 
 def test_copies_of_one_data_set_count_once():

@@ -33,7 +33,8 @@ def test_installed_elsewhere(here, python, source):
         succeed(UV, "build", "--out-dir", here / "dist", cwd=ROOT)  # by way of the source distribution
         [package] = (here / "dist").glob("*.whl")
     (here / "locked.txt").write_text(succeed(UV, "export", "--frozen", "--no-hashes", "--no-emit-project", cwd=ROOT))
-    succeed(UV, "pip", "install", "--python", "env/bin/python", "--constraint", "locked.txt", package)
+    install = [UV, "pip", "install", "--python", "env/bin/python", "--no-deps"]
+    succeed(*install, "--requirement", "locked.txt", package)  # the lock has the small build of XGBoost
 
     command = here / "env/bin/boosters-eval"
     shown = succeed(command, "quick", "--seeds", "1", "--trees", "10", "-o", "report.md")
