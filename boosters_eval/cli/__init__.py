@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from . import gating, running, tools
+from . import builds, gating, history, running, tools
 from .frame import command_group
 
 # %% ../../nbs/api/cli/index.ipynb #8987567e
@@ -23,6 +23,8 @@ app = command_group(
 )
 app.add_typer(running.app)
 app.add_typer(gating.app, name="baseline")
+app.add_typer(builds.app, name="builds")
+app.add_typer(history.app, name="history")
 app.add_typer(tools.app)
 app.add_typer(tools.cache_app, name="cache")
 

@@ -40,16 +40,16 @@ n_estimators = 100
 learning_rate = 0.1
 """
 
-_WORKFLOW = """\
-name: Quality gate
-on: pull_request
-permissions:
-  contents: read
-jobs:
-  check:
+# %% ../../nbs/api/cli/scaffold.ipynb #33d11ba2
+_JOB = """\
     runs-on: ubuntu-latest
+    env:
+      # The folder of this repository that holds the library's pyproject.toml.
+      PACKAGE: "."
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
@@ -58,12 +58,72 @@ jobs:
         env:
           SOURCE: ${{ vars.BOOSTERS_EVAL_SOURCE }}
         run: pip install "${SOURCE:?set the repository variable BOOSTERS_EVAL_SOURCE}"
-      # If this repository builds a library, install that build here, over the released one:
-      # - run: pip install --force-reinstall --no-deps .
-      - run: boosters-eval baseline check --baseline baselines/main.json -o "$GITHUB_STEP_SUMMARY"
+      # Add here what building the library takes, its own dependencies, and the package of its runner if that is yours.
 """
 
+_COMPARE = """\
+      - name: Compare the base with the head
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+        run: |
+          boosters-eval builds compare \\
+            "git+file://$PWD@$BASE#subdirectory=$PACKAGE" \\
+            "git+file://$PWD@$(git rev-parse HEAD)#subdirectory=$PACKAGE" \\
+            --suite suite.toml -o "$GITHUB_STEP_SUMMARY" -o reports/builds.html -o reports/builds.xml
+"""
 
+# %% ../../nbs/api/cli/scaffold.ipynb #541d6a47
+_RECORD = """\
+      - name: Fetch the history
+        run: |
+          git init --quiet --initial-branch history .history
+          if git rev-parse --quiet --verify origin/boosters-eval-history; then
+            git -C .history pull --quiet "$PWD" refs/remotes/origin/boosters-eval-history
+          fi
+      - name: Measure this commit
+        run: |
+          boosters-eval run suite.toml --timing --results reports/run.json \\
+            --library "git+file://$PWD@$(git rev-parse HEAD)#subdirectory=$PACKAGE"
+          boosters-eval history add reports/run.json --to .history
+          boosters-eval history report .history -o "$GITHUB_STEP_SUMMARY" -o reports/trend.html
+      - name: Keep the history
+        run: |
+          git -C .history add --all
+          git -C .history -c user.name=boosters-eval -c user.email= commit --quiet -m "Measure $(git rev-parse HEAD)"
+          git fetch --quiet .history history
+          git push --quiet origin FETCH_HEAD:refs/heads/boosters-eval-history
+"""
+
+_UPLOAD = """\
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: boosters-eval
+          path: reports/
+"""
+
+_PULL_REQUEST = f"""\
+name: Quality gate
+on: pull_request
+permissions:
+  contents: read
+jobs:
+  check:
+{_JOB}{_COMPARE}{_UPLOAD}"""
+
+_HISTORY = f"""\
+name: Quality history
+on:
+  push:
+    branches: [main]
+permissions:
+  contents: write
+concurrency: boosters-eval-history
+jobs:
+  record:
+{_JOB}{_RECORD}{_UPLOAD}"""
+
+# %% ../../nbs/api/cli/scaffold.ipynb #81b679da
 def _notebook(name: str) -> bytes:
     """From the installed package, or from the checkout where the install is editable."""
     package = Path(str(files("boosters_eval")))
@@ -78,7 +138,8 @@ def lay_out(folder: Path) -> dict[Path, bool]:
         "nbs/check.ipynb": _notebook("check.ipynb"),
         "suite.toml": _SUITE,
         "settings.ini": _SETTINGS,
-        ".github/workflows/boosters-eval.yml": _WORKFLOW,
+        ".github/workflows/boosters-eval.yml": _PULL_REQUEST,
+        ".github/workflows/boosters-eval-history.yml": _HISTORY,
     }
     new = {folder / name: content for name, content in contents.items() if not os.path.lexists(folder / name)}
     for path in new:

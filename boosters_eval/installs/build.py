@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Build', 'top_level_names', 'package_files', 'file_hash', 'package_fingerprint', 'without_password', 'git_output',
-           'folder_commit', 'origin_of', 'installed_build', 'runners_of', 'runner_for']
+           'folder_commit', 'origin_of', 'installed_origin', 'installed_build', 'runners_of', 'runner_for']
 
 # %% ../../nbs/api/installs/build.ipynb #d1c98c54
 import csv
@@ -132,8 +132,8 @@ def origin_of(distribution: importlib.metadata.Distribution) -> tuple[str, str]:
     return (unquote(urlsplit(url).path) if url.startswith("file:") else url), ""
 
 # %% ../../nbs/api/installs/build.ipynb #3cd31c91
-def installed_build(package: str) -> Build | None:
-    """The build of `package` that this environment imports, or None if it has none."""
+def _installed(package: str) -> tuple[str, str, str] | None:
+    """The version, the origin and the commit."""
     try:
         roots = _roots(package, None)
     except (ImportError, ValueError):
@@ -142,10 +142,21 @@ def installed_build(package: str) -> Build | None:
         return None
     if records := _records(roots[0]):
         distribution = importlib.metadata.Distribution.at(max(records, key=lambda path: path.stat().st_mtime).parent)
-        version, (origin, commit) = distribution.version, origin_of(distribution)
-    else:
-        folder = roots[0] if roots[0].is_dir() else roots[0].parent
-        version, origin, commit = _editable_version(package, roots[0]), str(roots[0]), folder_commit(folder)
+        return distribution.version, *origin_of(distribution)
+    folder = roots[0] if roots[0].is_dir() else roots[0].parent
+    return _editable_version(package, roots[0]), str(roots[0]), folder_commit(folder)
+
+
+def installed_origin(package: str) -> tuple[str, str]:
+    """The origin and the commit of the installed `package`, without reading its files. Each is empty if unknown."""
+    return found[1:] if (found := _installed(package)) else ("", "")
+
+
+def installed_build(package: str) -> Build | None:
+    """The build of `package` that this environment imports, or None if it has none."""
+    if (found := _installed(package)) is None:
+        return None
+    version, origin, commit = found
     return Build(package, None, package, version, origin, package_fingerprint(package), commit)
 
 

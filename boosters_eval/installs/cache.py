@@ -9,18 +9,25 @@ __all__ = ['INSTALL_SECONDS', 'install', 'find_build', 'cached_builds', 'remove_
 import importlib.metadata
 import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
 import sysconfig
 import tempfile
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import psutil
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from uv import find_uv_bin
+
+from ..data import digest
+from ..errors import ConfigError, UnavailableError, unknown
+from ..files import StrPath, write_file
 from boosters_eval.installs.build import (
     Build,
     installed_build,
@@ -31,13 +38,6 @@ from boosters_eval.installs.build import (
     without_password,
 )
 from .specs import Source, is_build, read_spec
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
-from uv import find_uv_bin
-
-from ..data import digest
-from ..errors import ConfigError, UnavailableError, unknown
-from ..files import StrPath, write_file
 from ..runners import get_runner
 from ..settings import load_settings
 
@@ -127,19 +127,23 @@ def _intact(build: Build) -> bool:
     return package_fingerprint(build.package, build.folder) == build.fingerprint
 
 
+def _partial_prefix() -> str:
+    """The start of the names of this machine's unfinished installs. The id of the process follows it."""
+    return f"partial-{digest(platform.node())[:8]}-"
+
+
 def _sweep(home: Path) -> None:
     """Remove what installs that were killed have left."""
-    for partial in home.glob("partial-*"):
-        with suppress(OSError):
-            if time.time() - partial.stat().st_mtime > 2 * INSTALL_SECONDS:
-                shutil.rmtree(partial)
+    for partial in home.glob(f"{_partial_prefix()}[0-9]*"):
+        if not psutil.pid_exists(int(partial.name.split("-")[2])):
+            shutil.rmtree(partial, ignore_errors=True)
 
 
 def _install_anew(spec: str, source: Source, record: Path, offline: bool) -> Build:
     home = record.parent
     home.mkdir(parents=True, exist_ok=True)
     _sweep(home)
-    with tempfile.TemporaryDirectory(prefix="partial-", dir=home) as partial:
+    with tempfile.TemporaryDirectory(prefix=f"{_partial_prefix()}{os.getpid()}-", dir=home) as partial:
         target = Path(partial) / "site"
         _run_installer(spec, source, target, offline)
         build = _describe(without_password(spec), source, target)

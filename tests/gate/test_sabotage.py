@@ -76,7 +76,7 @@ BAD_FILES = {
     "empty": (lambda text: "", "is empty"),
     "cut short": (lambda text: text[:300], "corrupt"),
     "other JSON": (lambda text: "[]", "not a boosters-eval baseline"),
-    "newer": (edited(lambda d: d.update(format_version=2)), "newer"),
+    "newer": (edited(lambda d: d.update(format_version=99)), "newer"),
     "no entries": (edited(lambda d: d.update(entries=[])), "no entries"),
     "entry twice": (edited(lambda d: d["entries"].append(d["entries"][0])), "twice"),
     "NaN score": (edited(lambda d: scores(d).update({"42": float("nan")})), "corrupt"),
