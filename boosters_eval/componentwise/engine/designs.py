@@ -82,6 +82,12 @@ class Layout:
         )
         return designs, [smoother.strength for smoother in smoothers]
 
+    def other_rows(self, designs: Designs, rows: Array) -> Designs:
+        """`designs`, which this layout packed, with the design matrices of `rows`."""
+        start, t, matrices = self._take(rows)
+        column_at, entry_rows, values = _side_by_side(matrices, self._widths)
+        return designs._replace(start=start, t=t, column_at=column_at, rows=entry_rows, values=values)
+
     def _for_each_term(self, function: Callable[[int], _Result]) -> list[_Result]:
         with ThreadPoolExecutor(self._n_threads) as pool:
             return list((pool.map if self._n_threads > 1 else map)(function, range(len(self._widths))))

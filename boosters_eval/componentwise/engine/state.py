@@ -21,7 +21,7 @@ from .tracking import MAX_WIDTH, new_tracker
 
 # %% ../../../nbs/api/componentwise/engine/state.ipynb #50ca456a
 TRACKING_BYTES = 600_000_000
-TRACKING_ROWS = 2000
+TRACKING_ROWS = 500
 _ROWS_A_PART = 5000
 
 
@@ -70,25 +70,23 @@ class Loop:
         y, f = (np.zeros(len(w)) if values is None else values.astype(np.float64) for values in (y, f))
         self.state = _new_state(designs, w, learning_rate, loss, y, f, n_threads)
         self.state.progress["winner"] = -1
-        self._widths, self._n_threads = np.diff(designs.first).tolist(), n_threads
-        self.first_risk = float(self._run(loop.MOVE, 1)[2][0])  # an empty step, which sets u and the anchors
+        self.widths, self._n_threads = np.diff(designs.first).tolist(), n_threads
+        self._run(loop.MOVE, 1)  # an empty step, which sets u and the anchors
 
     def running(self) -> AbstractContextManager[None]:
         """The context in which the other threads help."""
         return workers(self.state.board, self._n_threads, lambda thread: self._run(loop.SERVE, 0, thread))
 
-    def boost(self, iterations: int) -> tuple[list[int], list[Array], list[float]]:
-        """The winner, the change in its coefficients, and the risk of each of so many more iterations."""
-        winners, updates, risks = self._run(loop.BOOST, iterations)
-        terms = winners.tolist()
-        return terms, [updates[i, : self._widths[k]].copy() for i, k in enumerate(terms)], risks.tolist()
+    def boost(self, iterations: int) -> tuple[Array, Array, Array]:
+        """The winner, the change in its coefficients (padded with zeros), and the risk of each further iteration."""
+        return self._run(loop.BOOST, iterations)
 
     def select(self, u: Array) -> tuple[float, int, Array, Array]:
         """The best fit to `u`: its gain, its term, and a step in the coefficients and in the rows."""
         self.state.rows.u[:] = u
         winners, updates, _ = self._run(loop.SELECT, 2)
         gain, k = float(self.state.progress[0]["best"]) ** 2, int(winners[1])
-        return gain, k, updates[1, : self._widths[k]].copy(), self.state.rows.step
+        return gain, k, updates[1, : self.widths[k]].copy(), self.state.rows.step
 
     def _run(self, command: int, records: int, thread: int = 0) -> tuple[Array, Array, Array]:
         results = np.zeros(records, np.int64), np.zeros((records, len(self.state.gamma))), np.zeros(records)

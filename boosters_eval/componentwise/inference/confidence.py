@@ -28,7 +28,7 @@ def confidence_bands(resampler: Resampler, effect: Effect, folds: Folds, level: 
         return float(sum(np.average(part, weights=weights) for part in parts))
 
     def centred_refit(w: Array) -> Array:
-        steps = list(resampler.refit(w, history.iteration)[1])
+        steps = list(resampler.refit(w).steps(history.iteration))
         return np.asarray(effect.after(steps) - mean_level(steps))
 
     refits = np.array(resampler.map(centred_refit, folds)) + mean_level(history.until(None))

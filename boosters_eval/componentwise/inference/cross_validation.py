@@ -7,17 +7,27 @@ __all__ = ['CrossValidation', 'make_folds', 'cross_validate']
 
 # %% ../../../nbs/api/componentwise/inference/cross_validation.ipynb #ec0a1a13
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from ..engine.scoring import score_steps
 
 from ..engine.compiled import Array
-from .resampling import MAX_FOLDS, Folds, Resampler, Units, draw_folds, given_folds
+from boosters_eval.componentwise.inference.resampling import (
+    MAX_FOLDS,
+    Folds,
+    Refit,
+    Resampler,
+    Units,
+    draw_folds,
+    given_folds,
+)
 from ..inputs import check_choice, check_whole
 from ..losses.survival import Cox
 from ..plots import labelled_axes
+from ..training.boosters import CompiledBooster, left_out_of_risk
 from ..training.samples import TrainingData, starting_fit
 from ..training.trainer import HeldOut
 from ...errors import ConfigError
@@ -67,6 +77,26 @@ def make_folds(data: TrainingData, folds: Any, method: str | None, groups: Any, 
 _STEPS_AT_ONCE, _MAX_RISKS = 2000, 50_000_000
 
 
+def _replayed_risks(resampler: Resampler, refit: Refit, rows: Array, iterations: int) -> Array:
+    sample, steps = resampler.data.inbag, chain([refit.first], refit.steps(iterations))
+    f, risks = starting_fit(refit.constants, sample.offset[rows]), []
+    held_out = HeldOut(resampler.setup.operators, resampler.history.loss, sample.y[rows], sample.w[rows], f, rows)
+    while some := list(islice(steps, _STEPS_AT_ONCE)):
+        risks += held_out.follow(some)
+    return np.array(risks)
+
+
+def _compiled_risks(resampler: Resampler, refit: Refit, rows: Array, iterations: int) -> Array:
+    sample, loss, layout = resampler.data.inbag, resampler.history.loss, resampler.setup.candidates[0].layout
+    assert layout and isinstance(refit.booster, CompiledBooster)
+    code, designs = refit.booster.code, layout.other_rows(refit.booster.loop.state.designs, rows)
+    y, w, f = sample.y[rows], sample.w[rows], starting_fit(refit.constants, sample.offset[rows])[0]
+    first, left_out = loss.risk(y, f, w), left_out_of_risk(loss, y, w)
+    batches = [score_steps(designs, code, y, w, f, *batch) + left_out for batch in refit.raw_steps(iterations)]
+    risks = np.concatenate([[first], *batches])
+    return np.where(np.isfinite(risks), risks, np.finfo(float).max)
+
+# %% ../../../nbs/api/componentwise/inference/cross_validation.ipynb #33d4832c
 def cross_validate(resampler: Resampler, folds: Folds, iterations: int) -> CrossValidation:
     """The held-out loss of each of `folds`, from iteration 0 to `iterations`."""
     sample, loss = resampler.data.inbag, resampler.history.loss
@@ -80,12 +110,9 @@ def cross_validate(resampler: Resampler, folds: Folds, iterations: int) -> Cross
             raise ConfigError(
                 f"{len(rows)} rows are held out, and this loss needs {least}; use other folds or more rows"
             )
-        constants, steps = resampler.refit(w, iterations)
-        f, found = starting_fit(constants, sample.offset[rows]), []
-        held_out = HeldOut(resampler.setup.operators, loss, sample.y[rows], sample.w[rows], f, rows)
-        while some := list(islice(steps, _STEPS_AT_ONCE)):
-            found += held_out.follow(some)
-        return np.asarray(np.array(found) / sample.w[rows].sum())
+        refit = resampler.refit(w)
+        follow = _compiled_risks if isinstance(refit.booster, CompiledBooster) else _replayed_risks
+        return np.asarray(follow(resampler, refit, rows, iterations) / sample.w[rows].sum())
 
     table = pd.DataFrame(np.column_stack(resampler.map(risks, folds)))
     return CrossValidation(table.rename_axis(index="iteration", columns="fold"))

@@ -121,7 +121,7 @@ def select_stably(
 
     def first_learners(w: Array) -> set[int]:
         chosen: set[int] = set()
-        for step in resampler.refit(w, iterations)[1]:
+        for step in resampler.refit(w).steps(iterations, batch=25):
             for move in step.moves:
                 chosen.add(move.term)
                 if len(chosen) == q:

@@ -107,7 +107,7 @@ class Trainer:
             while allowed := watch.allowance():
                 batch = trace - (len(steps) - 1) % trace if trace else _BATCH
                 new = self.booster.advance(min(batch, allowed, _BATCH))
-                check_finite(new, len(steps) - 1, self._history.learning_rate)
+                check_finite([step.risk for step in new], len(steps) - 1, self._history.learning_rate)
                 risks = self._oob.follow(new) if self._oob else [None] * len(new)
                 before, each = steps[-1].seconds, (time.perf_counter() - origin - steps[-1].seconds) / len(new)
                 steps += [
