@@ -32,7 +32,7 @@ def _describe() -> str:
         with closing(Store(path, _fail)) as store:
             contents, size = store.contents(), store.size_mb()
     trials = sum(count for count, _ in contents.values())
-    lines = [f"{path}: {trials} trials, {size:.1f} MB of at most {getattr(load_settings(), 'store_mb', 2000):g} MB"]
+    lines = [f"{path}: {trials} trials, {size:.1f} MB of at most {load_settings().store_mb:g} MB"]
     lines += [f"  {library}: {count} ({megabytes:.1f} MB)" for library, (count, megabytes) in contents.items()]
     return printable("\n".join(lines))
 

@@ -51,7 +51,7 @@ class TrialCache:
 
     def __init__(self, fingerprints: Fingerprints, display: Display) -> None:
         self._fingerprints, self._display, self.saved = fingerprints, display, 0
-        self._store = Store(store_path(), display.warn, getattr(load_settings(), "store_mb", 2000))
+        self._store = Store(store_path(), display.warn, load_settings().store_mb)
         self._written: dict[str | None, list[str]] = defaultdict(list)  # keys, by the fingerprint of their code
         self._examples: dict[str | None, Trial] = {}
 

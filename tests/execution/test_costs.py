@@ -1,9 +1,10 @@
 """Paired costs. No test here depends on a real clock: a scripted backend, or simulated times, stand in for it."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from boosters_eval import SuiteConfig, run_suite
+from boosters_eval import ConfigError, ResultCollection, SuiteConfig, TrainingConfig, compare, run_suite
 from boosters_eval.execution.costs import Costs, Schedule, measure_costs
 from boosters_eval.execution.pool import Fault
 from boosters_eval.stats.ratios import LOOKS, paired_ratio
@@ -73,3 +74,21 @@ def test_a_timed_run_measures_in_new_processes_and_takes_nothing_from_the_store(
     assert results.table["rmse"].equals(scores)
     assert results.table["peak_memory_mb"].notna().all()
     assert not results.table[["contended", "reused"]].any(axis=None)
+
+
+def test_costs_reach_the_frames_and_the_report_and_survive_saving(here):
+    rounds = {"short": TrainingConfig(n_estimators=2), "long": TrainingConfig(n_estimators=40)}
+    with pytest.warns(UserWarning, match="no intervals or verdicts"):
+        results = compare(
+            "synthetic_reg_small", libraries=["lightgbm"], candidates=rounds, seeds=2, timing=True, in_process=True
+        )
+    costs = results.costs().set_index(["label", "cost"])
+    assert costs["value"].notna().all() and len(costs) == 12
+    assert costs.loc[("short", "size"), "ratio"] < 0.2
+    assert set(costs.loc["short", "verdict"]) == {"inconclusive"}  # one process is one observation
+    assert "Model size" in results.to_markdown()
+    for name in ("r.csv", "r.json", "r.parquet"):
+        results.save(name)
+        pd.testing.assert_frame_equal(ResultCollection.load(name).costs(), results.costs())
+    with pytest.raises(ConfigError, match="run with --timing"):
+        compare("synthetic_reg_small", libraries=["lightgbm"], seeds=1, n_estimators=1, in_process=True).costs()
