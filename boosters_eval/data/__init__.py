@@ -4,12 +4,12 @@
 
 # %% auto #0
 __all__ = ['ROW_ARRAYS', 'Array', 'Column', 'Dataset', 'Encoding', 'Process', 'Source', 'Split', 'as_numbers', 'categories_in',
-           'digest', 'encode_features', 'encode_labels', 'feature_matrix', 'make_dataset', 'renumber']
+           'digest', 'encode_features', 'encode_labels', 'make_dataset', 'renumber']
 
 # %% ../../nbs/api/data/index.ipynb #7faa3581
 from ..columns import as_numbers
 from .dataset import ROW_ARRAYS, Dataset, Process
-from .encoding import Array, Column, Encoding, encode_features, encode_labels, feature_matrix
+from .encoding import Array, Column, Encoding, encode_features, encode_labels
 from .making import make_dataset
 from .source import Source, digest
 from .splits import Split, categories_in, renumber
@@ -28,7 +28,6 @@ _all_ = [
     "digest",
     "encode_features",
     "encode_labels",
-    "feature_matrix",
     "make_dataset",
     "renumber",
 ]

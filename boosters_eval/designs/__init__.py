@@ -8,14 +8,13 @@ __all__ = ['DESIGNS', 'AnyDesign', 'Batch', 'BatchCandidate', 'BootstrapCrossVal
            'Splitter', 'as_design', 'draw_batch', 'parse_design']
 
 # %% ../../nbs/api/designs/index.ipynb #ec1d332f
-from .splitters import Splitter
-
 from .base import Design, Scope
 from .batches import Batch, BatchCandidate, draw_batch
 from .bootstraps import BootstrapCrossValidation, Competition, LearningSample, OutOfBag
 from .parsing import DESIGNS, AnyDesign, as_design, parse_design
 from .partitions import ByGroup, CrossValidation, ForwardInTime, Holdout
 from .simulation import Simulation
+from .splitters import Splitter
 
 _all_ = [
     "DESIGNS",

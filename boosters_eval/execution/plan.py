@@ -156,7 +156,8 @@ def _add_dataset(plan: Plan, name: str, info: DatasetInfo, data: Dataset, execut
         plan.parts[name].append(_Part(key, contender, setup, shared, ending))
         if setup.translation and not ending and any(plan.wants(key, seed) for seed in seeds):
             training = setup.config.training.model_dump()
-            plan.entries.append(Entry(**key._asdict(), training=training, **vars(setup.translation)))
+            config = setup.config.model_dump(mode="json", exclude_unset=True)
+            plan.entries.append(Entry(**key._asdict(), training=training, config=config, **vars(setup.translation)))
     for seed in seeds:
         plan.slots += plan.slots_for(name, seed)
 

@@ -21,6 +21,8 @@ from ..metrics import Metric, get_metric, metric_problems, metrics_for
 from ..notes import Note, as_note, warning
 from ..results import DatasetRecord
 from ..suite import Contender, SuiteConfig
+from ..tables import TableOptions
+from ..tables.features import TextEncoding
 
 # %% ../../nbs/api/execution/preparing.ipynb #f7d517ce
 def choose_design(suite: SuiteConfig, info: DatasetInfo, data: Dataset) -> tuple[Design, list[Note]]:
@@ -93,6 +95,7 @@ def prepare(
     design, design_notes = choose_design(suite, info, data)
     data, copies = check_copies(data, design, together=suite.copies == "together")
     setups, setup_notes = configure([_entrant(c, suite) for c in contenders], data, suite.first_seeds[0])
+    options = data.encoding.options if isinstance(data.encoding, TextEncoding) else TableOptions()
     record = DatasetRecord(
         task=data.task,
         rows=len(data),
@@ -109,5 +112,6 @@ def prepare(
         power=data.power,
         copies_matter=copies.leak,
         traits=_traits(data),
+        reading=options.model_dump(mode="json", exclude_unset=True),
     )
     return data, Prepared(record, metrics, setups)

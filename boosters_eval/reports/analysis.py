@@ -16,7 +16,7 @@ import pandas as pd
 from ..errors import ConfigError, unknown
 from ..files import StrPath, check_writable
 from ..judging import Contests, rank_contests
-from . import evidence, ratings, records
+from . import diagnostics, evidence, ratings, records
 from .document import Block, Bullets, Details, Document, Heading, Note, Picture, count
 from .findings import findings
 from .focus import focus_table
@@ -153,6 +153,7 @@ def _evidence(run: Contests, focus: str) -> list[Block]:
     if run.against_additive:
         why = "The additive model has a smooth effect for each feature, and no interactions. The trees have both."
         blocks += [Heading("Trees against an additive model"), why, evidence.additive_table(run)]
+    blocks += diagnostics.section(run)
     if any(contest.means for contest in run.contests):
         blocks += [Heading("Cost"), _picture(run, "cost")]
     return blocks

@@ -23,7 +23,7 @@ from .table import summarise
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from boosters_eval.views import Analysis
+    from boosters_eval.views import Analysis, RefittedModel
 
 # %% ../../nbs/api/results/collection.ipynb #377aca3e
 @dataclass(frozen=True, eq=False, repr=False)
@@ -173,6 +173,80 @@ class ResultCollection:
     def plot_ablation(self, **selection: Any) -> "Figure":
         """The ablated value against the score."""
         return self.analyse().plot("ablation", **selection)
+
+    def refit(
+        self, name: str, dataset: str | None = None, *, data: Any = None, estimator: Any = None
+    ) -> "RefittedModel":
+        """The candidate `name`, fitted on all rows. Saved results need their `data`, and an `estimator` if it is one."""
+        from boosters_eval import views
+
+        return views.refit(self.analyse(), self.suite, name, dataset, data, estimator)
+
+    def by_segment(self, by: Any, dataset: str | None = None, *, data: Any = None, metric: Any = None) -> pd.DataFrame:
+        """Each pair's interval and verdict within each level of a column. Saved results need their `data`."""
+        from boosters_eval import views
+
+        return views.by_segment(self.analyse(), self.suite, by, dataset, data, metric)
+
+    def calibration(
+        self, dataset: str | None = None, candidates: Sequence[str] | None = None, *, bins: int = 10, label: Any = None
+    ) -> pd.DataFrame:
+        """The mean prediction and what was observed, in `bins` of the predictions. `label` picks a class."""
+        from boosters_eval import views
+
+        return views.calibration(self.analyse(), dataset, candidates, bins=bins, label=label)
+
+    def roc(
+        self, dataset: str | None = None, candidates: Sequence[str] | None = None, *, label: Any = None
+    ) -> pd.DataFrame:
+        """Each candidate's ROC curve, averaged over the splits. `label` picks a class."""
+        from boosters_eval import views
+
+        return views.roc(self.analyse(), dataset, candidates, label=label)
+
+    def precision_recall(
+        self, dataset: str | None = None, candidates: Sequence[str] | None = None, *, label: Any = None
+    ) -> pd.DataFrame:
+        """Each candidate's precision-recall curve, averaged over the splits. `label` picks a class."""
+        from boosters_eval import views
+
+        return views.precision_recall(self.analyse(), dataset, candidates, label=label)
+
+    def residuals(self, dataset: str | None = None, candidates: Sequence[str] | None = None) -> pd.DataFrame:
+        """The target less each candidate's prediction, once for each row that was tested."""
+        from boosters_eval import views
+
+        return views.residuals(self.analyse(), dataset, candidates)
+
+    def plot_calibration(
+        self, dataset: str | None = None, candidates: Sequence[str] | None = None, *, bins: int = 10, label: Any = None
+    ) -> "Figure":
+        """A plot of `calibration`."""
+        from boosters_eval import views
+
+        return views.plot_calibration(self.analyse(), dataset, candidates, bins=bins, label=label)
+
+    def plot_roc(
+        self, dataset: str | None = None, candidates: Sequence[str] | None = None, *, label: Any = None
+    ) -> "Figure":
+        """A plot of `roc`."""
+        from boosters_eval import views
+
+        return views.plot_roc(self.analyse(), dataset, candidates, label=label)
+
+    def plot_precision_recall(
+        self, dataset: str | None = None, candidates: Sequence[str] | None = None, *, label: Any = None
+    ) -> "Figure":
+        """A plot of `precision_recall`."""
+        from boosters_eval import views
+
+        return views.plot_precision_recall(self.analyse(), dataset, candidates, label=label)
+
+    def plot_residuals(self, dataset: str | None = None, candidates: Sequence[str] | None = None) -> "Figure":
+        """The mean and the spread of the `residuals`, along the predictions."""
+        from boosters_eval import views
+
+        return views.plot_residuals(self.analyse(), dataset, candidates)
 
     def _repr_html_(self) -> str:
         return self.analyse()._repr_html_()

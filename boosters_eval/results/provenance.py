@@ -55,6 +55,7 @@ class Entry(Model):
     training: dict[str, Any] = {}
     native: dict[str, Any] = {}
     unhonoured: dict[str, str] = {}
+    config: dict[str, Any] = {}  # the `BenchmarkConfig` of its trials
 
     @property
     def key(self) -> EntryKey:
@@ -161,6 +162,7 @@ class DatasetRecord(Model):
     power: float | None = None
     copies_matter: bool = False
     traits: list[str] | None = None
+    reading: dict[str, Any] = {}  # the `TableOptions` by which a file or a frame was read
 
 
 class MetricRecord(Model):
