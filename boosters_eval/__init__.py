@@ -8,7 +8,7 @@ __all__ = ['ABLATION_BOOSTER', 'ABLATION_DEPTH', 'ABLATION_GROWTH', 'ABLATION_LE
            'Candidate', 'ConfigError', 'DataFile', 'DatasetInfo', 'ExecutionError', 'Metric', 'ResultCollection',
            'SuiteConfig', 'Task', 'TrainingConfig', 'UnavailableError', 'check_baseline', 'compare', 'compute_metrics',
            'create_ablation_suite', 'load_baseline', 'load_suite', 'make_dataset', 'read_table', 'record_baseline',
-           'register_runner', 'run_suite']
+           'register_runner', 'run_scaling', 'run_suite']
 
 # %% ../nbs/api/index.ipynb #69cfb128
 import importlib as _importlib
@@ -25,6 +25,7 @@ if _typing.TYPE_CHECKING:
     from boosters_eval.metrics import Metric, compute_metrics
     from boosters_eval.results import ResultCollection
     from boosters_eval.runners import register_runner
+    from boosters_eval.scaling import run_scaling
     from boosters_eval.suite import (
         ABLATION_BOOSTER,
         ABLATION_DEPTH,
@@ -75,12 +76,14 @@ _all_ = [
     "read_table",
     "record_baseline",
     "register_runner",
+    "run_scaling",
     "run_suite",
 ]
 
 # %% ../nbs/api/index.ipynb #1f9e591b
 _MODULES = (
     "errors config data metrics tables runners datasets suite results execution.run execution.comparison baseline"
+    " scaling"
 )
 
 

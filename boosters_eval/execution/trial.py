@@ -45,7 +45,6 @@ class Trial:
     runner: Runner
     config: BenchmarkConfig
     metrics: tuple[str | Metric, ...] = ()
-    tuning_trials: int = 0
     measure_memory: bool = False
     build: Build | None = None
     search: Search | None = None
@@ -57,10 +56,6 @@ class Trial:
         if self.search:
             return fields | {"not searched": sorted(self.config.training.given())}
         return fields if self.curves else fields | {"metrics": ()}
-
-    def __post_init__(self) -> None:
-        if self.tuning_trials:
-            vars(self).update(search=Search(trials=self.tuning_trials), tuning_trials=0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ..judging import Contest, Contests
+from . import curves, tuning
 from .answers import answers
 from .document import count, listing
 from .focus import focus_answers
@@ -119,6 +120,8 @@ def findings(run: Contests, focus: str = "", costs: Sequence[str] = ()) -> list[
         *_gaps_in_the_scores(run),
         *(focus_answers(run, focus) if focus else answers(run)),
         *_degenerate(run),
+        *curves.findings(run),
+        *tuning.findings(run),
         *_seeds(run),
         *(costs or _costs(run)),
         *_caveats(run),

@@ -136,12 +136,6 @@ def parameters(run: Contests) -> list[Block]:
             [", ".join(where), text] for text, where in rest.items() if text
         ]
         blocks.append(Details(who, [Table(["Data sets", "Parameters"], rows)]))
-    if not (tuned := run.ran[run.ran["tuned"] != ""]).empty:
-        rows = [
-            [row["dataset"], _who(row["booster"], row["library"], row["variant"]), str(row["seed"]), row["tuned"]]
-            for row in tuned.to_dict("records")
-        ]
-        blocks.append(Details("What tuning changed", [Table(["Data set", "Candidate", "Seed", "Settings"], rows)]))
     return blocks
 
 # %% ../../nbs/api/reports/records.ipynb #c6b04483

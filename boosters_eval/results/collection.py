@@ -248,5 +248,47 @@ class ResultCollection:
 
         return views.plot_residuals(self.analyse(), dataset, candidates)
 
+    def curves(self) -> pd.DataFrame:
+        """The test scores along the rounds of each trial, from a run with `curves=True`."""
+        from boosters_eval import views
+
+        return views.curves(self.analyse())
+
+    def best_rounds(self) -> pd.DataFrame:
+        """Each candidate's last round against its best: under-trained, over-fitted or near the best."""
+        from boosters_eval import views
+
+        return views.best_rounds(self.analyse())
+
+    def time_to_quality(self, quality: float | None = None) -> pd.DataFrame:
+        """The rounds and seconds until each curve reaches a score that all reach, or `quality`."""
+        from boosters_eval import views
+
+        return views.time_to_quality(self.analyse(), quality)
+
+    def plot_curves(self, x: str = "round", **selection: Any) -> "Figure":
+        """The test score against `round` or `seconds`."""
+        from boosters_eval import views
+
+        return views.plot_curves(self.analyse(), x, **selection)
+
+    def tuning(self) -> pd.DataFrame:
+        """Each trial of each search: the seconds spent, its values, and the test score of the leader so far."""
+        from boosters_eval import views
+
+        return views.tuning(self.analyse())
+
+    def tuned_parameters(self) -> pd.DataFrame:
+        """What each search chose, also as the library's `native` parameters."""
+        from boosters_eval import views
+
+        return views.tuned_parameters(self.analyse())
+
+    def plot_tuning(self, x: str = "trial", **selection: Any) -> "Figure":
+        """The test score against the budget spent, by `trial` or in `seconds`."""
+        from boosters_eval import views
+
+        return views.plot_tuning(self.analyse(), x, **selection)
+
     def _repr_html_(self) -> str:
         return self.analyse()._repr_html_()
