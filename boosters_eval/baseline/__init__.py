@@ -6,10 +6,9 @@
 __all__ = ['Baseline', 'CheckResult', 'EntryVerdict', 'Status', 'check_baseline', 'load_baseline', 'record_baseline', 'run_check']
 
 # %% ../../nbs/api/baseline/index.ipynb #e407a0e5
-from .rerun import run_check
-
 from .file import Baseline, load_baseline, record_baseline
 from .gate import check_baseline
+from .rerun import run_check
 from .verdicts import CheckResult, EntryVerdict, Status
 
 _all_ = [Baseline, CheckResult, EntryVerdict, Status, check_baseline, load_baseline, record_baseline, run_check]

@@ -13,15 +13,15 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from ..execution.executor import RunOptions
-from ..execution.scratch import unwind_on_signals
 
 from .file import Baseline, Snapshot, load_baseline, snapshot
 from .gate import GateRules, check_baseline, gate_rules, judge_run
 from .verdicts import CheckResult
 from ..datasets import DataFile, dataset_name, get_dataset
 from ..errors import BoostersEvalError, ConfigError
+from ..execution.executor import RunOptions
 from ..execution.run import run_selected
+from ..execution.scratch import unwind_on_signals
 from ..files import StrPath
 from ..installs import Build, install, is_build, runner_for
 from ..installs.build import without_password

@@ -9,7 +9,6 @@ __all__ = ['Bisection', 'Build', 'BuildComparison', 'bisect_builds', 'cached_bui
 from .bisecting import Bisection, bisect_builds
 from .comparing import compare_builds
 from .verdicts import BuildComparison
-
 from ..installs import Build, cached_builds, remove_builds
 
 _all_ = [Bisection, Build, BuildComparison, bisect_builds, cached_builds, compare_builds, remove_builds]

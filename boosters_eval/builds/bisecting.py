@@ -14,6 +14,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from ..baseline.file import snapshot
+from ..baseline.verdicts import EntryVerdict, Status
 from boosters_eval.builds.comparing import (
     Experiment,
     check_settings,
@@ -24,12 +26,9 @@ from boosters_eval.builds.comparing import (
 )
 from .revisions import Suspect, commits_between
 from .verdicts import ASPECTS, Aspect, BuildComparison, aspect_of
-from ..execution.scratch import unwind_on_signals
-
-from ..baseline.file import snapshot
-from ..baseline.verdicts import EntryVerdict, Status
 from ..data import digest
 from ..errors import ConfigError, ExecutionError, ExitCode
+from ..execution.scratch import unwind_on_signals
 from ..files import StrPath, write_file
 from ..installs import Build, find_build
 from ..installs.build import package_fingerprint, without_password

@@ -12,9 +12,9 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from ..execution.executor import Executor
 
 from ..data import Array
+from ..execution.executor import Executor
 from ..execution.pool import Fault, isolated_map
 from ..execution.trial import Outcome, Trial
 from ..installs import Build

@@ -13,10 +13,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..execution.costs import Costs
-from ..execution.recording import key_of
-from ..execution.request import parse_request
-from ..suite.resolving import resolve
 from pydantic import field_validator, model_validator
 
 from ..baseline.file import Baseline, Snapshot, check_repeatable, snapshot
@@ -28,9 +24,12 @@ from .verdicts import ASPECTS, Aspect, BuildComparison, aspect_of, judge_predict
 from ..data import Array
 from ..datasets import dataset_name
 from ..errors import ConfigError, unknown
+from ..execution.costs import Costs
 from ..execution.executor import Executor, RunOptions
 from ..execution.plan import make_plan
 from ..execution.progress import Display
+from ..execution.recording import key_of
+from ..execution.request import parse_request
 from ..execution.run import run_selected
 from ..execution.scratch import unwind_on_signals
 from ..execution.trial import Trial
@@ -42,6 +41,7 @@ from ..metrics import get_metric
 from ..results import EntryKey, ResultCollection
 from ..runners import get_runner
 from ..suite import SuiteConfig
+from ..suite.resolving import resolve
 
 # %% ../../nbs/api/builds/comparing.ipynb #2dc7b38d
 class BuildRules(GateRules):

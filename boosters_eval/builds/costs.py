@@ -9,10 +9,9 @@ __all__ = ['FLOORS', 'SIDES', 'judge_costs']
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ..baseline.verdicts import Status
 from .verdicts import CostVerdict
 from ..execution.costs import Costs
-
-from ..baseline.verdicts import Status
 from ..results import EntryKey
 
 # %% ../../nbs/api/builds/costs.ipynb #dee96a58

@@ -112,7 +112,6 @@ def bisect(
     """Find the first bad build. Run it again to go on after an interruption."""
     from boosters_eval.builds import bisect_builds
     from boosters_eval.reports.builds import BisectionReport
-
     from boosters_eval.reports.outputs import drop_earlier, set_aside
 
     settings: dict[str, Any] = given(rules) | given(changes) | given(table) | given(workers)

@@ -34,10 +34,9 @@ def record(
     data: Annotated[list[str] | None, typer.Argument(help="Data sets or files, instead of the suite's.")] = None,
 ) -> None:
     """Run a suite (by default quick), or your own data, and write its scores as a baseline."""
-    from boosters_eval.execution.request import parse_request
-
     from boosters_eval.baseline import record_baseline
     from boosters_eval.baseline.file import check_repeatable
+    from boosters_eval.execution.request import parse_request
 
     settings = given(changes) | given(table) | given(workers) | {"fresh": True}
     request = parse_request(suite or (None if data or given(table) else "quick"), data or None, settings)

@@ -57,12 +57,11 @@ def scaling(
     results: Annotated[list[Path] | None, Option(help="A row for each fit: .csv or .parquet. Repeats.")] = None,
 ) -> None:
     """Measure time, memory and quality against rows, columns and threads."""
+    from boosters_eval.reports import check_report_path
+    from boosters_eval.reports.outputs import drop_earlier, set_aside
     from boosters_eval.reports.scaling import ScalingReport
     from boosters_eval.scaling import run_scaling
     from boosters_eval.scaling.result import AXES, check_table_path
-
-    from boosters_eval.reports import check_report_path
-    from boosters_eval.reports.outputs import drop_earlier, set_aside
 
     outputs = [*(reports or ()), *(results or ())]
     keep_inputs(outputs, [data, table.test_file])

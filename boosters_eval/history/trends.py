@@ -13,12 +13,12 @@ from functools import cached_property
 from statistics import fmean
 
 import pandas as pd
-from .changes import Change, Sensitivity, find_changes
-from .records import COSTS, Measured, Revision, Run, read_runs
 from packaging.version import InvalidVersion, Version
 
 from ..baseline.gate import GateRules
 from ..files import StrPath
+from .changes import Change, Sensitivity, find_changes
+from .records import COSTS, Measured, Revision, Run, read_runs
 from ..results import EntryKey
 
 # %% ../../nbs/api/history/trends.ipynb #13abf753

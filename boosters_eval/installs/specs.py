@@ -13,11 +13,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from .build import file_hash, folder_commit, git_output, without_password
 from packaging.requirements import InvalidRequirement, Requirement
 
 from ..data import digest
 from ..errors import ConfigError
+from .build import file_hash, folder_commit, git_output, without_password
 from ..runners import runner_names
 
 # %% ../../nbs/api/installs/specs.ipynb #33508deb

@@ -14,12 +14,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..errors import ConfigError, unknown
+from ..files import StrPath, check_writable, document_header
 from ..history import History
 from ..history.changes import Change
 from ..history.trends import Series
-
-from ..errors import ConfigError, unknown
-from ..files import StrPath, check_writable, document_header
 from .document import Block, Bullets, Document, Heading, Note, Picture, count, percent
 from .html import to_html
 from .markdown import to_markdown, to_terminal, write_markdown

@@ -12,8 +12,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from .lines import Line, Panel, picture, plot_lines, score_label
-from ..scaling.result import AXES, ScalingResult, along
 
 from ..errors import ConfigError, unknown
 from ..files import StrPath, write_file
@@ -34,7 +32,9 @@ from boosters_eval.reports.document import (
     percent,
 )
 from .html import to_html
+from .lines import Line, Panel, picture, plot_lines, score_label
 from .markdown import to_markdown, to_terminal, write_markdown
+from ..scaling.result import AXES, ScalingResult, along
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

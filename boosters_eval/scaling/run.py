@@ -17,12 +17,6 @@ from typing import Annotated, Any
 import loky
 import pandas as pd
 import psutil
-from ..execution.preparing import choose_design
-from ..execution.request import parse_request
-from ..execution.sources import Arrays
-from .result import AXES, MEASURES, ScalingResult
-from .samples import Sampled, Synthetic
-from ..suite.resolving import Contender, resolve
 from pydantic import BeforeValidator, Field
 
 from ..config import BenchmarkConfig, Model, ParamsMode, Seed, Task, TrainingConfig
@@ -34,12 +28,18 @@ from ..execution.configuring import Entrant, configure
 from ..execution.executor import Executor, RunOptions
 from ..execution.plan import check_native
 from ..execution.pool import Fault
+from ..execution.preparing import choose_design
 from ..execution.progress import Display
+from ..execution.request import parse_request
+from ..execution.sources import Arrays
 from ..execution.trial import Outcome, Trial
 from ..metrics import Metric, get_metric, metrics_for, score_rows
 from ..notes import Note, as_note, warning
 from ..results import MetricRecord, Provenance
+from .result import AXES, MEASURES, ScalingResult
+from .samples import Sampled, Synthetic
 from ..suite import SuiteConfig, suite_to_dict
+from ..suite.resolving import Contender, resolve
 from ..tables import TableOptions
 
 # %% ../../nbs/api/scaling/run.ipynb #22bdb4b4

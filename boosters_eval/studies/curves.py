@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..judging import Contest, Contests
 
 from ..errors import ConfigError
+from ..judging import Contest, Contests
 
 # %% ../../nbs/api/studies/curves.ipynb #b0e9f907
 def curves(run: Contests) -> pd.DataFrame:

@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..judging import Contests
-from ..results.predictions import TestRows
 
 from ..config import Task
 from ..data import Array
 from ..data.encoding import find_labels
 from ..errors import ConfigError, unknown
+from ..judging import Contests
 from ..results import DatasetRecord, Predictions
+from ..results.predictions import TestRows
 
 # %% ../../nbs/api/studies/diagnostics.ipynb #e0f0e184
 def kept_predictions(run: Contests) -> Predictions:

@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..judging import Contests
 
 from ..columns import is_table
 from ..config import BenchmarkConfig, Task
@@ -24,6 +23,7 @@ from ..errors import BoostersEvalWarning, ConfigError
 from ..execution.fitting import FittedModel, fit_model
 from ..execution.tuning import tuned_config
 from ..installs.build import package_fingerprint
+from ..judging import Contests
 from ..results import CandidateRecord
 from ..runners import EstimatorRunner, Runner, get_runner
 from .reloading import reload_data, which_dataset

@@ -12,19 +12,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..judging import Contest, Contests
-from .reloading import reload_data, which_dataset
 
 from ..columns import as_numbers, plain_column, to_frame
 from ..data import Array, Dataset, encode_labels
 from ..data.making import Rows
 from ..designs import Simulation
 from ..errors import ConfigError, unknown
+from ..judging import Contest, Contests
 from ..metrics import Metric, get_metric, metric_problems, score_rows
 from ..results import Predictions
 from ..stats import PairComparison, Verdict, compare_candidates
 from ..stats.rows import RowAccumulator
 from .diagnostics import kept_predictions
+from .reloading import reload_data, which_dataset
 from ..suite import SuiteConfig
 
 MAX_LEVELS = 200
@@ -143,9 +143,18 @@ def _contest_rows(
             low, high = pair.interval or (np.nan, np.nan)
             unfair = [f"{name} is degenerate." for name in (a, b) if name in contest.degenerate]
             yield start | {
-                **{"rows": int(segment.tested.sum()), "a": a, "b": b, "score_a": means[a], "score_b": means[b]},
-                **{"difference": means[a] - means[b], "low": low, "high": high, "relative": pair.relative},
-                **{"verdict": pair.verdict, "p_value": pair.p_value, "test": pair.test},
+                "rows": int(segment.tested.sum()),
+                "a": a,
+                "b": b,
+                "score_a": means[a],
+                "score_b": means[b],
+                "difference": means[a] - means[b],
+                "low": low,
+                "high": high,
+                "relative": pair.relative,
+                "verdict": pair.verdict,
+                "p_value": pair.p_value,
+                "test": pair.test,
                 "note": " ".join([*unfair, pair.note]).strip(),
             }
 

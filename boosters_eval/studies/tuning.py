@@ -9,9 +9,9 @@ __all__ = ['tuning', 'tuned_parameters', 'tuning_summary']
 import json
 
 import pandas as pd
-from ..judging import Contests
 
 from ..errors import ConfigError
+from ..judging import Contests
 
 # %% ../../nbs/api/studies/tuning.ipynb #d7e828f1
 _SEARCH = ["dataset", "candidate", "seed", "fold"]

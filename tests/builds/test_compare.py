@@ -25,7 +25,9 @@ def test_a_fault_with_missing_values_is_traced_and_rerun(here):
     frame.to_csv("whole.csv", index=False)
     frame.assign(b=frame["b"].where(frame["b"] > -1)).to_csv("with gaps.csv", index=False)
     old, new = wheel(here / "old"), wheel(here / "new", "gaps")
-    flags = "-t y -d whole.csv --trees 8 --seeds 2 --jobs 1 --only quality --only predictions -o c.json -o c.xml -o c.md -d"
+    flags = (
+        "-t y -d whole.csv --trees 8 --seeds 2 --jobs 1 --only quality --only predictions -o c.json -o c.xml -o c.md -d"
+    )
     done = cli("builds compare", old, new, flags, here / "with gaps.csv")
     assert done.exit_code == 1, done.output
     assert "only with missing values" in done.output and "part at round 1 of 8" in done.output

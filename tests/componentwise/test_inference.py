@@ -68,7 +68,9 @@ def test_a_fold_is_the_model_with_those_weights(data, options):
 @pytest.mark.parametrize("loss", [cw.Poisson(), cw.Quantile(0.3), cw.Expectile(0.7)], ids=str)
 def test_compiled_folds_equal_plain_ones(data, loss):
     def risk(fast):
-        model = splines(data.assign(y=data.amount), iterations=0, loss=loss, offset=data.z / 10, fit_intercept=True, fast=fast)
+        model = splines(
+            data.assign(y=data.amount), iterations=0, loss=loss, offset=data.z / 10, fit_intercept=True, fast=fast
+        )
         model.add_baselearner(("a", "b"), cw.Tensor()).add_baselearner("id", cw.Categorical(per_level=True))
         return model.cross_validate(30, 2, method="kfold").risk
 

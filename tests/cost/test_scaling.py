@@ -49,7 +49,9 @@ def test_only_a_clear_change_of_order_is_a_crossover():
 def test_the_report_has_log_axes_and_keeps_text_as_text():
     report = ScalingReport(made_up({"<script>": lambda n, t: n / t}, threads=(1, 2)))
     assert {(ax.get_xscale(), ax.get_yscale()) for ax in report.plot().axes} == {("log", "log")}
-    assert not any(tag in page for tag in ("<script>", "<i>", "<b>") for page in (report.to_html(), report.to_markdown()))
+    assert not any(
+        tag in page for tag in ("<script>", "<i>", "<b>") for page in (report.to_html(), report.to_markdown())
+    )
 
 
 def test_samples_are_nested_and_keep_the_test_groups_apart():
@@ -81,15 +83,18 @@ class Limited(RegressorMixin, BaseEstimator):
 
 
 def test_running_out_is_a_result_and_ends_that_candidates_sizes():
-    import cloudpickle
     import sys
+
+    import cloudpickle
 
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
     candidates = {"hungry": Limited("memory"), "slow": Limited("time")}
     result = run_scaling(rows="50,200,400", libraries=[], candidates=candidates, repeats=2, timeout=3, quiet=True)
     status = result.summary().groupby("candidate")["status"].agg(list).to_dict()
     assert status == {"hungry": ["ok", "out of memory", "not tried"], "slow": ["ok", "timeout", "not tried"]}
-    assert result.exit_code == 0 and "hungry ran out of memory at 200 rows" in " ".join(ScalingReport(result).findings())
+    assert result.exit_code == 0 and "hungry ran out of memory at 200 rows" in " ".join(
+        ScalingReport(result).findings()
+    )
 
 
 def test_the_command_samples_a_file_and_writes_its_outputs(here):

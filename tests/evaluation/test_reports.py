@@ -81,7 +81,9 @@ def test_the_focus_gives_losses_first_and_the_same_gaps_as_the_summary(results):
 
 def test_a_degenerate_model_is_no_fair_loser():
     variants = {"stuck": TrainingConfig(min_gain=1e12), "wild": TrainingConfig(learning_rate=3), "fine": {}}
-    analysis = compare("diabetes", libraries=["xgboost"], candidates=variants, n_estimators=10, in_process=True).analyse()
+    analysis = compare(
+        "diabetes", libraries=["xgboost"], candidates=variants, n_estimators=10, in_process=True
+    ).analyse()
     text = " ".join(analysis.findings())
     assert "better than" not in text and "only fine gave a sound model" in text
     assert re.search(r"same prediction.*stuck on diabetes.*min_gain.*Diverged.*wild on diabetes.*learning.rate", text)
@@ -96,7 +98,9 @@ def test_fifty_candidates_with_long_names_give_a_report_that_can_be_read(here):
     assert len((here / "r.md").read_text().splitlines()) < 700 and len(str(many.analyse()).splitlines()) < 70
 
 
-@pytest.mark.parametrize("name", ["@ann", "see https://example.org/x", "www.example.org", "a@b.org", ":tada:", "fix #12"])
+@pytest.mark.parametrize(
+    "name", ["@ann", "see https://example.org/x", "www.example.org", "a@b.org", ":tada:", "fix #12"]
+)
 def test_github_makes_no_link_mention_or_picture_of_a_name(name):
     html = MarkdownIt("commonmark").render(markdown_text(f"`{name}, |{name}"))
     assert re.sub("</?(p|code)>", "", html).strip() == f"`{name}, |{name}"

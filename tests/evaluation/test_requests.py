@@ -74,7 +74,13 @@ def libraries(suite):
         ("quick", "-l xgboost>=3.1,<3.3", {"libraries": "xgboost>=3.1,<3.3"}, libraries, ["xgboost>=3.1,<3.3"]),
         ("quick", "--seeds 1,2", {"seeds": "1,2"}, lambda s: s.seeds, [1, 2]),
         ("quick", "--seeds 2", {"seeds": 2}, lambda s: s.seeds, [42, 43]),
-        ("quick", "--seeds auto --budget 9", {"seeds": "auto", "budget": 9}, lambda s: (s.seeds, s.budget), ("auto", 9)),
+        (
+            "quick",
+            "--seeds auto --budget 9",
+            {"seeds": "auto", "budget": 9},
+            lambda s: (s.seeds, s.budget),
+            ("auto", 9),
+        ),
         ("full", "-b gblinear -d iris", {"boosters": "gblinear", "datasets": "iris"}, lambda s: len(s.expand()), 3),
         ("quick", "--margin 0 --title T", {"margin": 0, "title": "T"}, lambda s: (s.margin, s.title), (0, "T")),
     ],
@@ -127,7 +133,8 @@ def test_what_users_write_works():
 
 
 @pytest.mark.parametrize(
-    "flags", ["--trees 70000000000", "--seeds 900000", "--depth 500000000", "--timing --repeats 800000000", "--budget 5"]
+    "flags",
+    ["--trees 70000000000", "--seeds 900000", "--depth 500000000", "--timing --repeats 800000000", "--budget 5"],
 )
 def test_the_absurd_is_refused(flags):
     assert cli("quick", flags).exit_code == 3
@@ -144,7 +151,10 @@ def test_who_meets_whom():
     within = pairs(candidates=variants)
     assert within == {("xgboost", "old", "new"), ("lightgbm", "old", "new")}
     assert {pair for pair in pairs(candidates=variants | {"ridge": Ridge()}) if "ridge" not in pair} == within
-    assert pairs(candidates=variants, meet="variant") == {("old", "xgboost", "lightgbm"), ("new", "xgboost", "lightgbm")}
+    assert pairs(candidates=variants, meet="variant") == {
+        ("old", "xgboost", "lightgbm"),
+        ("new", "xgboost", "lightgbm"),
+    }
     tied = [Candidate(name=name, library=library) for name in variants for library in ("xgboost", "lightgbm")]
     assert len(pairs(candidates=tied, libraries=[])) == 6
 

@@ -75,7 +75,9 @@ def test_rescore_equals_a_run_with_that_metric(frame, results):
     pd.testing.assert_frame_equal(rescored.verdicts(), run.verdicts())
     assert rescored.table["floor"].equals(run.table["floor"]) and "pr_auc" not in results.table
     rows = results.predictions().query("library == 'xgboost' and seed == 42")
-    assert rescored.table.loc[0, "pr_auc"] == pytest.approx(average_precision_score(rows["y"] == "leaves", rows["prediction"]))
+    assert rescored.table.loc[0, "pr_auc"] == pytest.approx(
+        average_precision_score(rows["y"] == "leaves", rows["prediction"])
+    )
 
 
 def test_another_metric_trains_nothing(toy):

@@ -51,7 +51,9 @@ def test_a_released_baseline_passes_with_no_tolerance(name):
 
 def test_a_key_twice_is_exit_3(results, here):
     record_baseline(results, "b.json")
-    (here / "b.json").write_text((here / "b.json").read_text().replace('"rmse": {\n          "42"', '"rmse": {"42": 1.0, "42"'))
+    (here / "b.json").write_text(
+        (here / "b.json").read_text().replace('"rmse": {\n          "42"', '"rmse": {"42": 1.0, "42"')
+    )
     done = cli("baseline check --baseline b.json")
     assert (done.exit_code, "'42' is there twice" in done.output) == (3, True)
 

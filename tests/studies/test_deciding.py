@@ -175,7 +175,9 @@ def test_the_script_rebuilds_the_model_without_this_package(tmp_path):
     jobs, expected = [], []
     for library, (task, y, roles) in CASES.items():
         if not get_runner(library).unavailable():
-            results = compare(make_dataset(X, y, task, **roles), libraries=[library], n_estimators=30, **QUICK | {"seeds": 1})
+            results = compare(
+                make_dataset(X, y, task, **roles), libraries=[library], n_estimators=30, **QUICK | {"seeds": 1}
+            )
             model = results.refit(library)
             more = {"exposure": np.arange(1.0, 21)} if "exposure" in roles else {}
             given = {name: values for name, values in roles.items() if name != "positive"}

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from ..engine.scoring import score_steps
 
 from ..engine.compiled import Array
+from ..engine.scoring import score_steps
 from boosters_eval.componentwise.inference.resampling import (
     MAX_FOLDS,
     Folds,
