@@ -16,7 +16,7 @@ import pandas as pd
 from ..errors import ConfigError, unknown
 from ..files import StrPath, check_writable
 from ..judging import Contests, rank_contests
-from . import curves, diagnostics, evidence, ratings, records, tuning
+from . import costs, curves, diagnostics, evidence, ratings, records, tuning
 from .document import Block, Bullets, Details, Document, Heading, Note, Picture, count
 from .findings import findings
 from .focus import focus_table
@@ -155,7 +155,7 @@ def _evidence(run: Contests, focus: str) -> list[Block]:
         blocks += [Heading("Trees against an additive model"), why, evidence.additive_table(run)]
     blocks += diagnostics.section(run)
     if any(contest.means for contest in run.contests):
-        blocks += [Heading("Cost"), _picture(run, "cost")]
+        blocks += [Heading("Cost"), *(costs.section(run) or [_picture(run, "cost")])]
     blocks += [*curves.section(run), *tuning.section(run)]
     return blocks
 

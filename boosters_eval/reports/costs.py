@@ -7,6 +7,8 @@ __all__ = ['findings', 'plot_frontier', 'section']
 
 # %% ../../nbs/api/reports/costs.ipynb #5604b317
 import math
+import statistics
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -58,6 +60,25 @@ def _factor(value: float) -> str:
 def _interval(row: Any) -> str:
     return f"{_factor(row.low)} to {_factor(row.high)}" if math.isfinite(row.high) else "no interval"
 
+# %% ../../nbs/api/reports/costs.ipynb #52da175c
+def _quickest(contests: Sequence[Contest]) -> str:
+    labels = list(dict.fromkeys(label for contest in contests for label in contest.means))
+    whole = [contest for contest in contests if len(contest.means) == len(labels)]
+    if not whole:
+        return ""
+    seconds = [contest.trials.groupby("label")["fit_seconds"].mean().clip(lower=1e-9) for contest in whole]
+    typical = {label: statistics.geometric_mean(each[label] for each in seconds) for label in labels}
+    quickest, *others = sorted(typical, key=typical.__getitem__)
+    return f"{quickest} was quickest, with {listing(f'{b} at {typical[b] / typical[quickest]:.1f}×' for b in others)}"
+
+
+def _overall(run: Contests) -> list[str]:
+    times = {group: text for group, contests in run.contested.items() if (text := _quickest(contests))}
+    if not times:
+        return []
+    text = "; ".join(f"for {group}, {each}" if len(run.groups) > 1 else each for group, each in times.items())
+    return [f"Training time: {text}." if run.provenance.repeats else f"Training time, roughly: {text}."]
+
 # %% ../../nbs/api/reports/costs.ipynb #51ac673c
 _MOST_FINDINGS = 4
 
@@ -100,13 +121,14 @@ def _finding(contest: Contest, training: pd.DataFrame) -> tuple[int, str] | None
 
 def findings(run: Contests) -> list[str]:
     """What the training times add to the verdicts on quality."""
-    if "costs" not in run.measurements:
-        return []
+    if "costs" not in run.measurements or run.measurements["costs"]["session"].nunique() < 2:
+        return _overall(run)
     table, found = cost_table(run), []
     for contest, training in _by_contest(run, table[table["cost"] == "training"]):
         if finding := _finding(contest, training):
             found.append((finding[0], f"On {_place(run, contest)}, {finding[1]}"))
-    return [text for _, text in sorted(found, key=lambda item: item[0])[:_MOST_FINDINGS]]
+    chosen = [text for _, text in sorted(found, key=lambda item: item[0])[:_MOST_FINDINGS]]
+    return chosen if len(found) == 1 else [*chosen, *_overall(run)]
 
 # %% ../../nbs/api/reports/costs.ipynb #f1c193dd
 def plot_frontier(run: Contests) -> "Figure":
@@ -174,7 +196,6 @@ def section(run: Contests) -> list[Block]:
         choices.append([_place(run, contest), listing(rows["label"].drop(beaten.index), 12), listing(losers) or DASH])
     caption = "Score against training time. A hollow mark is beaten on both by another candidate."
     blocks: list[Block] = [
-        Heading("Costs"),
         Table(["Data set", "Beaten by none on quality and training time", "Beaten"], choices),
         Picture("frontier", caption, draw),
     ]

@@ -6,12 +6,11 @@
 __all__ = ['findings']
 
 # %% ../../nbs/api/reports/findings.ipynb #e7982270
-import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ..judging import Contest, Contests
-from . import curves, tuning
+from . import costs, curves, tuning
 from .answers import answers
 from .document import count, listing
 from .focus import focus_answers
@@ -70,24 +69,6 @@ def _degenerate(run: Contests) -> Iterator[str]:
         why = f" Likely cause: {cause.rstrip('.')}." if cause else ""
         yield f"{_SYMPTOMS[kind]}, and so no fair loser: {who}.{why}"
 
-# %% ../../nbs/api/reports/findings.ipynb #da4fc741
-def _cost(contests: Sequence[Contest]) -> str:
-    labels = list(dict.fromkeys(label for contest in contests for label in contest.means))
-    whole = [contest for contest in contests if len(contest.means) == len(labels)]
-    if not whole:
-        return ""
-    seconds = [contest.trials.groupby("label")["fit_seconds"].mean().clip(lower=1e-9) for contest in whole]
-    typical = {label: statistics.geometric_mean(each[label] for each in seconds) for label in labels}
-    quickest, *others = sorted(typical, key=typical.__getitem__)
-    return f"{quickest} was quickest, with {listing(f'{b} at {typical[b] / typical[quickest]:.1f}×' for b in others)}"
-
-
-def _costs(run: Contests) -> Iterator[str]:
-    costs = {group: cost for group, contests in run.contested.items() if (cost := _cost(contests))}
-    text = "; ".join(f"for {group}, {cost}" if len(run.groups) > 1 else cost for group, cost in costs.items())
-    if costs:
-        yield f"Training time: {text}." if run.provenance.repeats else f"Training time, roughly: {text}."
-
 # %% ../../nbs/api/reports/findings.ipynb #277f8800
 def _caveats(run: Contests) -> Iterator[str]:
     scopes: dict[str, dict[str, None]] = defaultdict(dict)
@@ -113,8 +94,8 @@ def _seeds(run: Contests) -> Iterator[str]:
         yield "With --seeds auto, more seeds run wherever they could decide what is open."
 
 
-def findings(run: Contests, focus: str = "", costs: Sequence[str] = ()) -> list[str]:
-    """The findings of a run, in plain sentences. `costs` replace the rough times."""
+def findings(run: Contests, focus: str = "") -> list[str]:
+    """The findings of a run, in plain sentences."""
     return [
         *_trouble(run),
         *_gaps_in_the_scores(run),
@@ -123,6 +104,6 @@ def findings(run: Contests, focus: str = "", costs: Sequence[str] = ()) -> list[
         *curves.findings(run),
         *tuning.findings(run),
         *_seeds(run),
-        *(costs or _costs(run)),
+        *costs.findings(run),
         *_caveats(run),
     ]

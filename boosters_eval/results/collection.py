@@ -248,6 +248,24 @@ class ResultCollection:
 
         return views.plot_residuals(self.analyse(), dataset, candidates)
 
+    def costs(self, tolerance: float = 0.1) -> pd.DataFrame:
+        """Times, memory and size as ratios with intervals and verdicts, from a run with `timing=True`."""
+        from boosters_eval import views
+
+        return views.cost_table(self.analyse(), tolerance)
+
+    def frontier(self, tolerance: float = 0.1) -> pd.DataFrame:
+        """Each candidate's score and training time, and who beats it on both, from a run with `timing=True`."""
+        from boosters_eval import views
+
+        return views.frontier(self.analyse(), tolerance)
+
+    def plot_frontier(self) -> "Figure":
+        """A plot of `frontier`."""
+        from boosters_eval import views
+
+        return views.plot_frontier(self.analyse())
+
     def curves(self) -> pd.DataFrame:
         """The test scores along the rounds of each trial, from a run with `curves=True`."""
         from boosters_eval import views

@@ -114,7 +114,7 @@ def under_a_pty(*command):
 
 def test_the_terminal_shows_a_bar_and_the_summary(here):
     code, shown = under_a_pty(script("boosters-eval"), "minimal", "-l", "lightgbm", "-o", "r.md")
-    assert (code, "Training" in shown, "4/4" in shown, "Summary" in shown) == (0, True, True, True)
+    assert (code, "Training" in shown, "4 of 4 fits" in shown, "Summary" in shown) == (0, True, True, True)
     assert "boosters-eval minimal -l lightgbm -o r.md" in (here / "r.md").read_text()
 
 
