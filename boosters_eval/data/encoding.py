@@ -116,6 +116,8 @@ def _table(X: Any) -> Array | pd.DataFrame:
         X = pd.DataFrame(X).to_numpy()  # masked values become gaps
     elif hasattr(X, "collect_schema") or is_table(X):
         X = to_frame(X)
+    if isinstance(X, dict | pd.Series):
+        raise ConfigError(f"X must be a table, not a {type(X).__name__}; for one row, give pd.DataFrame([row])")
     if np.ndim(X) != 2 or 0 in np.shape(X):
         raise ConfigError(f"X must be a table with rows and columns, but its shape is {np.shape(X)}")
     return np.asarray(X) if isinstance(X, np.ndarray) and X.dtype.kind in "fiub" else to_frame(X)

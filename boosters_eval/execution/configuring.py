@@ -113,7 +113,8 @@ def _pooling(asked: Sequence[tuple[Runner, BenchmarkConfig]], data: Dataset) -> 
         warning(
             f"the column {data.feature_names[j]!r} has {levels:,} levels, and {library} takes {limit}, "
             f"so under matched parameters every library gets the {limit - 1} most frequent of each training split, "
-            "and the rest as missing",
+            "and the rest as missing. Each splits so many levels in its own way, which may decide the verdict; "
+            "--drop removes the column.",
             "pooling",
         )
         for j in data.categorical
@@ -122,14 +123,16 @@ def _pooling(asked: Sequence[tuple[Runner, BenchmarkConfig]], data: Dataset) -> 
     return limit if notes else None, notes
 
 # %% ../../nbs/api/execution/configuring.ipynb #2c6366db
-def _weight_notes(entrants: Sequence[Entrant], setups: Sequence[Setup], data: Dataset) -> Iterator[Note]:
+def _caveats(entrants: Sequence[Entrant], setups: Sequence[Setup], data: Dataset) -> Iterator[Note]:
     what = "weights" if data.weights is not None else "exposures as weights"
     for entrant, setup in zip(entrants, setups, strict=True):
-        if setup.config.weighted and entrant.runner.takes_weights is False and not setup.skipped:
-            name = entrant.runner.name
-            yield warning(
-                f"{name} takes no sample weights, so unlike the others it is fitted without the {what}", "weights"
-            )
+        if setup.skipped:
+            continue
+        runner = entrant.runner
+        yield from runner.caveats(setup.config)
+        if setup.config.weighted and runner.takes_weights is False:
+            text = f"{runner.name} takes no sample weights, so unlike the others it is fitted without the {what}."
+            yield warning(text, "weights")
 
 
 def configure(entrants: Sequence[Entrant], data: Dataset, seed: int) -> tuple[list[Setup], list[Note]]:
@@ -149,4 +152,4 @@ def configure(entrants: Sequence[Entrant], data: Dataset, seed: int) -> tuple[li
         for note in conditioning_notes(conditioning, data):
             for_all = all(note in conditioning_notes(other, data) for other in chosen.values())
             notes.append(note if for_all else Note(f"{kind}: {note.text}", subject=note.subject))
-    return setups, list(dict.fromkeys([*notes, *_weight_notes(entrants, setups, data)]))
+    return setups, list(dict.fromkeys([*notes, *_caveats(entrants, setups, data)]))

@@ -118,6 +118,10 @@ class Runner(ABC):
         """The most categories of one column that the library can tell apart, if it has a limit."""
         return None
 
+    def caveats(self, config: BenchmarkConfig) -> list[Note]:
+        """What the findings must say of any result under `config`."""
+        return []
+
     def check(self, config: BenchmarkConfig) -> None:  # noqa: B027
         """Raise `ConfigError` for a native parameter that the library does not know. This may import the library."""
 

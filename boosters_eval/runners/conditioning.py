@@ -20,8 +20,8 @@ from .base import Validation
 from .script import Script
 
 # %% ../../nbs/api/runners/conditioning.ipynb #fe54dcf2
-_FARTHEST = 1e4  # standard deviations from zero, where float32 resolves a thousandth of one
-_SPREADS = {Task.REGRESSION: (0.01, 1e12), Task.QUANTILE: (0.1, 1e12)}
+_FARTHEST = 2000  # standard deviations from zero, where float32 resolves a 4,000th of one
+_SPREADS = {Task.REGRESSION: (0.05, 1e12), Task.QUANTILE: (0.1, 1e12)}
 _SPREADS_FOR_QUANTILE_SLOPES = (0.8, 1.25)
 
 
@@ -61,6 +61,7 @@ def _count_scale(y: Array) -> float:
 
 # %% ../../nbs/api/runners/conditioning.ipynb #187b0eee
 _TINY_FEATURE = 1e-25
+_NEAR_ONE = (0.9, 1.1)
 
 
 def _weight_scale(weights: Array | None) -> float:
@@ -105,13 +106,16 @@ def conditioning_notes(conditioning: Conditioning, data: Dataset) -> Iterator[No
         steps.append(f"divided by {scale:.6g}")
     if steps:
         text = f"The libraries get the target {' and '.join(steps)}, and native parameters apply to that"
-        yield Note(f"{text}; predictions and scores are in the original unit", subject="conditioning")
+        yield Note(f"{text}; predictions and scores are in the original unit.", subject="conditioning")
     if conditioning.weight_scale != 1:
         text = f"The libraries get the weights divided by their mean, {conditioning.weight_scale:.6g}"
-        yield Note(f"{text}, so l2 and min_child_weight count in rows of mean weight", subject="conditioning")
+        yield Note(f"{text}, so l2 and min_child_weight count in rows of mean weight.", subject="conditioning")
+    elif data.weights is not None and not _within(mean := float(data.weights[data.weights > 0].mean()), _NEAR_ONE):
+        text = f"The weights are used as they are, with a mean of {mean:.3g}, and l2 and min_child_weight count in them"
+        yield Note(f"{text}; divide the weights by their mean to count in rows.", subject="conditioning")
     for j, unit in conditioning.feature_scales:
         yield Note(
-            f"The libraries get the column {data.feature_names[j]!r} divided by {unit:.6g}", subject="conditioning"
+            f"The libraries get the column {data.feature_names[j]!r} divided by {unit:.6g}.", subject="conditioning"
         )
 
 # %% ../../nbs/api/runners/conditioning.ipynb #230cabbe

@@ -21,7 +21,7 @@ from ..config import BenchmarkConfig, Task
 from ..data import Array, Dataset
 from ..data.encoding import find_labels
 from ..errors import BoostersEvalWarning, ConfigError, ExecutionError, unknown
-from ..notes import Note
+from ..notes import Note, warning
 from .base import Runner, Translation, changed_fields, limit_threads, thread_count
 from .inputs import Expand, Features, Reader, widen
 
@@ -187,6 +187,12 @@ class EstimatorRunner(Runner):
         if config.task is Task.QUANTILE and len(config.quantiles) > 1:
             return f"{self.name} gives one prediction a row, and the task has {len(config.quantiles)} quantiles"
         return super().unsupported(config)
+
+    def caveats(self, config: BenchmarkConfig) -> list[Note]:
+        """A warning for a classifier that gives no probabilities."""
+        if config.task.is_classification and not hasattr(self.estimator, "predict_proba"):
+            return [warning(f"{self.name} {_NO_PROBABILITIES}.", "estimator")]
+        return []
 
     def check(self, config: BenchmarkConfig) -> None:
         """Raise `ConfigError` for a native parameter that the estimator does not have."""

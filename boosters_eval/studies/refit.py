@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..columns import is_table
+from ..columns import is_table, to_frame
 from ..config import BenchmarkConfig, Task
 from ..data import Array, Dataset, Encoding, Source, Split, categories_in, renumber
 from ..data.making import Rows, read_exposure
 from ..designs import Design
-from ..errors import BoostersEvalWarning, ConfigError
+from ..errors import BoostersEvalWarning, ConfigError, unknown
 from ..execution.fitting import FittedModel, fit_model
 from ..execution.tuning import tuned_config
 from ..installs.build import package_fingerprint
@@ -44,6 +44,16 @@ def _like(frame: pd.DataFrame, template: Any) -> Any:
     return type(template)(frame.to_numpy()) if hasattr(template, "toarray") else frame.to_numpy()
 
 
+def _per_row(given: Any, X: Any) -> Any:
+    """`given` is None, the name of a column of `X`, one number for all rows, or a value for each."""
+    if isinstance(given, str):
+        frame = to_frame(X)
+        if given not in frame:
+            raise unknown("column", given, frame)
+        return frame[given].to_numpy()
+    return np.full(np.shape(X)[0], given) if np.isscalar(given) else given
+
+
 @dataclass(frozen=True, eq=False)
 class _Reader:
     """`empty` is the training data without rows, and `template` its table."""
@@ -60,8 +70,7 @@ class _Reader:
             table = _like(self.encoding.select(X), self.template)
             source = Source(table, pd.Series(np.zeros(len(matrix))), self.encoding, self.labels)
         rows = Rows(len(matrix), X.index if isinstance(X, pd.DataFrame) else None)
-        given = [np.full(len(matrix), v) if isinstance(v, int | float) else v for v in (exposure, offset)]
-        exposures = read_exposure(rows, self.empty.task, *given)
+        exposures = read_exposure(rows, self.empty.task, *(_per_row(given, X) for given in (exposure, offset)))
         data = replace(self.empty, X=matrix, y=np.zeros(len(matrix)), exposure=exposures, source=source)
         return renumber(data, self.categories)
 
@@ -98,7 +107,8 @@ class RefittedModel:
     def predict(self, X: Any, *, exposure: Any = None, offset: Any = None) -> Array:
         """The likeliest class, the mean, or the quantiles (a column each, if there are several).
 
-        A model that was fitted with an exposure or an offset needs one here too; `exposure=1` gives the rate.
+        A model that was fitted with an exposure or an offset needs one here too: a column's name, or values.
+        `exposure=1` gives the rate.
         """
         if (exposure is not None or offset is not None) != self._fitted.has_exposure:
             raise ConfigError(

@@ -6,6 +6,7 @@
 __all__ = ['MAX_LEVELS', 'FEWEST_ROWS', 'segments_of', 'by_segment']
 
 # %% ../../nbs/api/studies/segments.ipynb #791f14ac
+import re
 from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
@@ -45,16 +46,22 @@ def _column(data: Dataset, by: Any) -> pd.Series:
         others = source.others if source.rows is None else source.others.iloc[source.rows]
         columns |= {str(name): column for name, column in others.items()}
     if str(by) not in columns:
-        raise ConfigError(f"{unknown('column', by, columns)} For a column that is no feature, give its values.")
+        raise ConfigError(f"{unknown('column', by, columns)} (or give a value for each row)")
     return columns[str(by)]
 
 # %% ../../nbs/api/studies/segments.ipynb #20e9b652
+def _span(values: pd.Series) -> str:
+    ends = (re.sub(r"\.0$| 00:00:00.*", "", str(end)) for end in (values.min(), values.max()))
+    return " to ".join(dict.fromkeys(ends))
+
+
 def segments_of(data: Dataset, by: Any) -> tuple[Array, list[Any]]:
     """The segment of each row as a code, and the segments. `by` is the name of a column, or a value for each row."""
     column = plain_column(_column(data, by))
     if column.nunique() > 12 and as_numbers(column) is not None:
         column = column if column.dtype.kind in "mM" else pd.Series(as_numbers(column))
-        column = pd.qcut(column, 5, duplicates="drop").cat.rename_categories(str)
+        fifths = pd.qcut(column, 5, duplicates="drop").cat.remove_unused_categories()
+        column = fifths.cat.rename_categories([_span(part) for _, part in column.groupby(fifths, observed=True)])
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.cat.remove_unused_categories()
         codes, levels = column.cat.codes.to_numpy(), column.cat.categories.tolist()

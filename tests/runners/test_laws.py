@@ -104,7 +104,19 @@ def test_penalties_keep_the_users_unit(library):
 @pytest.mark.parametrize("name", ["california_weighted", "california_quantile", "diabetes", "abalone", "breast_cancer"])
 def test_ordinary_data_is_left_alone(name):
     setups, notes = configure([Entrant(get_runner("boosters"), kind) for kind in BoosterType], DATASETS[name].load(), 0)
-    assert {setup.config.conditioning for setup in setups} == {Conditioning()} and notes == []
+    assert {setup.config.conditioning for setup in setups} == {Conditioning()}
+    assert ["used as they are, with a mean of 1.43" in note for note in notes] == [True] * ("weighted" in name)
+
+
+@pytest.mark.parametrize(("unit", "origin"), [(0.011, 0), (0.051, 0), (1, 1900), (1, 9000)])
+def test_a_target_without_noise_near_the_limits_of_conditioning(unit, origin):
+    y, training = SIGNAL / SIGNAL.std(), TrainingConfig()
+
+    def error(unit, origin):
+        predicted = predict("xgboost", BoosterType.GBDT, "regression", y=y * unit + origin, training=training)
+        return np.std((predicted - origin) / unit - y[TEST])
+
+    assert error(unit, origin) == pytest.approx(error(1, 0), rel=0.03)
 
 
 def test_weights_that_only_leave_rows_out_are_left_alone():

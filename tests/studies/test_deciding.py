@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import metrics
 from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
@@ -21,6 +21,7 @@ from sklearn.tree import DecisionTreeRegressor
 from boosters_eval import ResultCollection, compare, make_dataset
 from boosters_eval.errors import ConfigError
 from boosters_eval.runners import get_runner
+from boosters_eval.studies.segments import segments_of
 
 QUICK = {"in_process": True, "quiet": True, "seeds": 2}
 N = 400
@@ -105,6 +106,8 @@ def test_one_segment_is_the_whole_and_more_are_corrected(churn):
 
 def test_segments_of_numbers_gaps_and_ordered_levels(churn):
     assert churn.by_segment("size")["segment"].tolist() == ["S", "M", "L"]
+    assert segments_of(make_dataset(pd.DataFrame({"n": range(N)}), SIGNAL.to_numpy(), "regression"), "n")[1][1] == "80 to 159"
+    assert churn.by_segment("seen")["segment"][0] == "2024-05-01 to 2024-05-01 00:01:19"
     spend = churn.by_segment("spend", metric="auc")
     assert len(spend) == 6 and spend["segment"].iloc[-1] == "(missing)"
     assert spend["verdict"].iloc[-1] == "inconclusive" and "Fewer than 30" in spend["note"].iloc[-1]
@@ -187,6 +190,7 @@ def test_the_script_rebuilds_the_model_without_this_package(tmp_path):
                 assert np.sqrt(np.mean((model.predict(X) - y) ** 2)) < 0.6 * SIGNAL.std()
             elif task == "poisson":
                 assert_allclose(model.predict(X, exposure=2), 2 * model.predict(X, offset=0), rtol=1e-6)
+                assert_array_equal(model.predict(X.assign(e=WEIGHTS), exposure="e"), model.predict(X, exposure=WEIGHTS))
                 with pytest.raises(ConfigError, match="exposure=1 for the rate"):
                     model.predict(X)
             else:
@@ -207,3 +211,8 @@ def test_refit_takes_what_the_splits_chose():
     chosen, model = json.loads(tuned.table["tuned"][0]), tuned.refit("lightgbm")
     assert model.config.training.model_dump(include=set(chosen)) == chosen
     assert model.native.num_trees() == chosen["n_estimators"]
+
+
+def test_a_classifier_without_probabilities_is_named_in_the_findings():
+    results = compare(X[["calls"]], CHURN, libraries=[], candidates={"ridge": RidgeClassifier()}, **QUICK)
+    assert "ridge has no predict_proba" in results.to_markdown().partition("## Summary")[0]
