@@ -141,12 +141,13 @@ def _session(workers: LocalWorkers | InProcess, splits: Splits, costs: Costs, sc
 
     fit_each(_warm_up, 0, backwards=costs.sessions % 2 == 0)
     least, spent = len(splits) if costs.sessions < schedule.full else 1, 0.0
+    serving_turn = costs.sessions % least  # so that the models of several splits are sized
     first = 1 + max((row["turn"] for rows in costs.rows.values() for row in rows), default=-1)
     for turn in count():
         wanted = turn % 2 == 1 or (spent < _SESSION_SECONDS and turn < _MOST_TURNS)
         if turn >= least and not (schedule.extra_turns and wanted):
             break
-        measure = partial(_turn, memory=turn < len(splits), serving=schedule.serving and turn == 0)
+        measure = partial(_turn, memory=turn < len(splits), serving=schedule.serving and turn == serving_turn)
         results = fit_each(measure, turn % len(splits), backwards=(costs.sessions + turn) % 2 == 1)
         for candidate, result in results.items():
             row = {"session": session, "turn": first + turn, **result}

@@ -22,7 +22,6 @@ from pydantic import BeforeValidator, Field
 from ..config import BenchmarkConfig, Model, ParamsMode, Seed, Task, TrainingConfig
 from ..data import Dataset
 from ..datasets import DatasetInfo, dataset_name, get_dataset
-from ..designs import Competition
 from ..errors import ConfigError, ExecutionError, unknown
 from ..execution.configuring import Entrant, configure
 from ..execution.executor import Executor, RunOptions
@@ -37,7 +36,7 @@ from ..metrics import Metric, get_metric, metrics_for, score_rows
 from ..notes import Note, as_note, warning
 from ..results import MetricRecord, Provenance
 from .result import AXES, MEASURES, ScalingResult
-from .samples import Sampled, Synthetic
+from .samples import AsGiven, Sampled, Synthetic
 from ..suite import SuiteConfig, suite_to_dict
 from ..suite.resolving import Contender, resolve
 from ..tables import TableOptions
@@ -136,7 +135,7 @@ class _Run:
         ]
         setups, notes = configure(entrants, data, self.grid.seed)
         self.record.notes |= dict.fromkeys(notes)
-        split, trials = Competition().split(data, 0).fingerprint, {}
+        split, trials = AsGiven().split(data, 0).fingerprint, {}
         for point in points:
             contender, setup = self.contenders[point.candidate], setups[list(self.contenders).index(point.candidate)]
             if setup.skipped or not setup.translation:
@@ -150,7 +149,7 @@ class _Run:
             for name, reason in (setup.translation.unhonoured | threads).items():
                 self.record.notes[warning(f"{point.candidate} does not honour {name}: {reason}", "settings")] = None
             shared = self.executor.share(data, source=contender.runner.takes_source)
-            trial = Trial(shared, Competition(), 0, split, contender.runner, config, measure_memory=True)
+            trial = Trial(shared, AsGiven(), 0, split, contender.runner, config, measure_memory=True)
             trials[point] = replace(trial, build=contender.build)
         return trials
 

@@ -79,6 +79,15 @@ def _gain(curve: Curve, start: int, end: int, margin: float) -> tuple[float, boo
     return share, bool(share > max(margin, 0.01) and gains.mean() > error)
 
 
+def _stopped_early(run: Contests, contest: Contest, label: str, last: int) -> bool:
+    for entry in run.provenance.entries:
+        if (entry.dataset, entry.key.candidate) == (contest.dataset, contest.ids[label]):
+            patience = entry.training.get("early_stopping_rounds")
+            honoured = "early_stopping_rounds" not in entry.unhonoured
+            return bool(patience and honoured and last + patience <= entry.training["n_estimators"])
+    return False
+
+
 def best_rounds(run: Contests) -> pd.DataFrame:
     """Each candidate's last round against its best. `state` is `over-fitted`, `under-trained` or `near the best`."""
     rows = []
@@ -89,7 +98,7 @@ def best_rounds(run: Contests) -> pd.DataFrame:
             earlier = int(rounds[np.abs(rounds - 0.75 * last).argmin()])
             lost, overfitted = _gain(curve, last, best, run.margin)
             gained, rising = _gain(curve, earlier, last, run.margin)
-            rising = last == 1 or (rising and best > 0.9 * last)
+            rising = (last == 1 or (rising and best > 0.9 * last)) and not _stopped_early(run, contest, label, last)
             rows.append(
                 _names(contest, label)
                 | {"rounds": last, "score": curve.sign * curve.loss[last]}

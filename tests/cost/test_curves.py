@@ -56,6 +56,14 @@ def test_a_higher_is_better_metric_is_read_the_right_way_up():
     assert reached["round"]["fast"] < reached["round"]["slow"] == 20
 
 
+def test_a_fit_that_stopped_early_is_not_told_to_stop_early():
+    settings = {"libraries": ["lightgbm"], "seeds": 1, "max_depth": 2, "curves": True, **HERE}
+    stopped = compare(X, Y, learning_rate=0.5, early_stopping_rounds=1, **settings).best_rounds().iloc[0]
+    assert stopped["gain_in_last_quarter"] > 0.01 and stopped["state"] == "near the best"
+    capped = compare(X, Y, n_estimators=8, early_stopping_rounds=5, **settings).best_rounds().iloc[0]
+    assert capped["state"] == "under-trained"
+
+
 def test_an_estimator_has_no_curve_and_the_report_says_so():
     results = compare(X, Y, libraries=[], candidates={"ols": LinearRegression()}, curves=True, seeds=2, **HERE)
     assert "There is no curve for estimator/ols" in results.to_markdown()
