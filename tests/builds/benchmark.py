@@ -4,8 +4,9 @@
     python tests/builds/benchmark.py slower 20    the new wheel spends 20% more time in each fit
     python tests/builds/benchmark.py bisect 1     30 commits, of which one lowers the learning rate
 
-Each comparison judges all four aspects with the default tolerances, on california with 30 trees. The load is printed,
-since the answers depend on how busy the machine is.
+Each comparison judges all four aspects with the default tolerances, on one small entry. The load is printed, since the
+answers depend on how busy the machine is. Most of the time goes into starting processes, so both wheels are kept from
+importing scikit-learn, which no fit uses.
 """
 
 import os
@@ -22,7 +23,7 @@ from pathlib import Path
 from boosters_eval.builds import bisect_builds, compare_builds
 from boosters_eval.installs.build import package_files
 
-SETTINGS = {"data": "california", "seeds": 1, "n_estimators": 30, "jobs": 1, "quiet": True}
+SETTINGS = {"data": "synthetic_reg_small", "seeds": 1, "n_estimators": 30, "jobs": 1, "quiet": True}
 INFO = "lightgbm-4.99.dist-info"
 SLOWER = """
 import time as _time
@@ -54,7 +55,12 @@ def wheel(folder, addition):
     folder.mkdir()
     with zipfile.ZipFile(path := folder / "lightgbm-4.99-py3-none-any.whl", "w") as archive:
         for name, file in package_files("lightgbm").items():
-            archive.writestr(name, file.read_bytes() + (addition.encode() if name == "lightgbm/__init__.py" else b""))
+            content = file.read_bytes()
+            if name == "lightgbm/__init__.py":
+                content += addition.encode()
+            if name == "lightgbm/compat.py":
+                content = content.replace(b"from sklearn", b"from no_sklearn")
+            archive.writestr(name, content)
         archive.writestr(f"{INFO}/METADATA", "Metadata-Version: 2.1\nName: lightgbm\nVersion: 4.99\n")
         archive.writestr(f"{INFO}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
         archive.writestr(f"{INFO}/RECORD", "".join(f"{name},,\n" for name in [*archive.namelist(), f"{INFO}/RECORD"]))
@@ -70,7 +76,8 @@ def comparisons(folder, addition, times):
         others = [f"{v.metric} {v.status}" for v in result.verdicts if v is not training and v.status != "ok"]
         outcomes[f"exit {result.exit_code}, training time {training.status}"] += 1
         print(
-            f"exit {result.exit_code}; training {training.status} {training.change:+.3f}, {training.evidence()}; "
+            f"exit {result.exit_code}; training {training.status} {training.change:+.3f} of {training.baseline:.3f} s, "
+            f"{training.evidence()}; "
             f"{time.perf_counter() - started:.0f} s; load {os.getloadavg()[0]:.1f}",
             *others,
             sep="; ",
