@@ -13,7 +13,7 @@ if BUG == "import": raise ImportError("undefined symbol: grow")
 
 def fit(X, y, rounds):
     if BUG == "crash": raise RuntimeError("stumps exploded")
-    time.sleep(0.03 if BUG == "slow" else 0.01)
+    time.sleep({{"slow": 0.03, "endless": 600}}.get(BUG, 0.01))
     if BUG == "hungry": np.ones(4_000_000).sum()
     if BUG == "gaps" and np.isnan(X).any(): y = y + y.std()
     right = X > np.nanmedian(X, axis=0)

@@ -18,6 +18,8 @@ jobs:
         with:
           name: full-report
           path: reports/full*
+      # This tutorial builds wheels, so `make test` leaves it out.
+      - run: uv run --no-sync nbdev_test --path nbs/tutorials/builds.ipynb --flags notest
   lowest:
     # The floors in pyproject.toml are a promise, so the tests also run with each of our dependencies at its floor.
     runs-on: ubuntu-latest

@@ -8,6 +8,7 @@ __all__ = ['BuildRules', 'Experiment', 'check_settings', 'experiment_for', 'libr
 
 # %% ../../nbs/api/builds/comparing.ipynb #7895138e
 import json
+import math
 import shlex
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -76,6 +77,7 @@ class BuildRules(GateRules):
 
 # %% ../../nbs/api/builds/comparing.ipynb #3105692c
 _RULES = BuildRules.model_fields.keys() - {"libraries", "datasets", "metrics"}
+_LEAST_LIMIT, _TIMES_THE_OLD = 60, 30
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,12 @@ class Experiment:
         """Whether this entry is to run."""
         return key.library == self.library and (not self.rules.entries or str(key) in self.rules.entries)
 
+    def limited_by(self, old: ResultCollection) -> "Experiment":
+        """The same, with a time limit far beyond what the slowest of the `old` trials took."""
+        seconds = old.table[["fit_seconds", "predict_seconds", "tuning_seconds"]].sum(axis=1).max()
+        limit = math.ceil(_LEAST_LIMIT + _TIMES_THE_OLD * seconds)
+        return replace(self, running=self.running | {"timeout": self.running.get("timeout") or limit})
+
     def run(self, build: Build) -> ResultCollection:
         """The results of `build`."""
         self.display.tell(without_password(str(build)))
@@ -110,6 +118,10 @@ def check_settings(settings: dict[str, Any]) -> BuildRules:
     """The rules among `settings`. It raises `ConfigError` for what can be refused before anything is built."""
     if any(settings.get(name) for name in ("in_process", "client", "timing", "repeats")):
         raise ConfigError("builds run in local workers and time themselves: no --in-process, --scheduler or --timing")
+    if settings.get("seeds") == "auto" or any(settings.get(name) for name in ("budget", "alpha", "meet", "curves")):
+        raise ConfigError(
+            "builds are judged by the gate's rule: no --seeds auto, --budget, --alpha, --meet or --curves"
+        )
     return BuildRules(**{name: settings[name] for name in _RULES if settings.get(name) is not None})
 
 
@@ -247,6 +259,7 @@ def judge_builds(
     experiment: Experiment, old: Build, old_results: ResultCollection, new: Build, explain: bool = True
 ) -> BuildComparison:
     """Run `new`, and judge it against `old`. With `explain`, a failure gets its clues."""
+    experiment = experiment.limited_by(old_results)
     rules, new_results = experiment.rules, experiment.run(new)
     before, after = snapshot(old_results), snapshot(new_results)
     quality, notes = _quality(before, after, rules)

@@ -135,7 +135,7 @@ def list_builds(
     from boosters_eval.installs import cached_builds
     from boosters_eval.reports.document import Document, Table
     from boosters_eval.reports.markdown import to_markdown, to_terminal
-    from boosters_eval.reports.outputs import write_output
+    from boosters_eval.reports.outputs import report_format, write_output
 
     rows = []
     for build in cached_builds():
@@ -144,8 +144,7 @@ def list_builds(
     table = Table(["Fingerprint", "Package", "Version", "MB", "Build"], rows, numeric=[3])
     blocks: list[Table | str] = [table if rows else "No builds are in the cache."]
     if report:
-        if report.suffix not in ("", ".md"):
-            raise ConfigError(f"the list is written as Markdown, so {report} must end in .md")
+        report_format(report, "the cached builds", [".md"])
         write_output(report, to_markdown(Document("Cached builds", blocks)))
     print(to_terminal(blocks), end="")
 

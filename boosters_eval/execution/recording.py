@@ -22,7 +22,7 @@ from .fingerprints import installed_version
 from .plan import Plan, Slot
 from .pool import Fault
 from .trial import Outcome
-from ..installs import installed_build
+from ..installs import installed_origin
 from ..judging import Contests
 from ..judging.meetings import arrange
 from ..judging.scoring import SplitScorer, with_spreads
@@ -55,10 +55,13 @@ def command_for(suite: SuiteConfig, timing: bool) -> str:
 
 # %% ../../nbs/api/execution/recording.ipynb #e7517018
 def _as_it_ran(record: CandidateRecord, contender: Contender, version: str, fingerprint: str) -> CandidateRecord:
-    modules = contender.runner.modules
-    build = contender.build or (installed_build(modules[0]) if modules else None)
-    where = {"origin": build.origin, "commit": build.commit} if build else {}
-    return record.replace(version=version, fingerprint=fingerprint, **where)
+    record = record.replace(version=version, fingerprint=fingerprint)
+    if contender.build:
+        return record.replace(origin=contender.build.origin, commit=contender.build.commit)
+    if not contender.runner.modules:
+        return record
+    origin, commit = installed_origin(contender.runner.modules[0])
+    return record.replace(origin=origin, commit=commit)
 
 
 def _versions(candidates: Sequence[CandidateRecord]) -> dict[str, str]:

@@ -108,9 +108,10 @@ def git_output(folder: Path, *arguments: str) -> str:
     """What git prints in `folder`, or nothing if it fails there."""
     command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
     try:
-        return subprocess.run(command, capture_output=True, text=True, timeout=60, check=True).stdout.strip()
+        output = subprocess.run(command, capture_output=True, timeout=60, check=True).stdout
     except (OSError, ValueError, subprocess.SubprocessError):
         return ""
+    return output.decode(errors="replace").strip()
 
 
 def folder_commit(folder: Path) -> str:

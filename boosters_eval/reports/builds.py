@@ -9,18 +9,16 @@ __all__ = ['BuildsReport', 'BisectionReport']
 import json
 from collections import defaultdict
 from dataclasses import asdict, dataclass
-from pathlib import Path
 
 from ..baseline import EntryVerdict, Status
 from ..builds import Bisection
 from ..builds.verdicts import CostVerdict, PredictionVerdict, aspect_of
-from ..errors import ConfigError
-from ..files import StrPath, check_writable, document_header
+from ..files import StrPath, document_header
 from .check import CheckReport, finding_blocks, outcome_of, status_cell
 from .document import DASH, Block, Bullets, Cell, Details, Document, Table
 from .html import to_html
 from .markdown import to_markdown, to_terminal
-from .outputs import write_output
+from .outputs import report_format, write_output
 from ..results import EntryKey
 from ..text import printable
 
@@ -75,10 +73,7 @@ class BisectionReport:
     @staticmethod
     def check_path(path: StrPath) -> str:
         """The format that `path` asks for. Raises `ConfigError` if there is none, or it cannot be written."""
-        if (suffix := Path(path).suffix.lower() or ".md") not in (".md", ".html", ".json"):
-            raise ConfigError(f"the report of a bisection must end in .md, .html or .json, and {path} does not")
-        check_writable(path)
-        return suffix
+        return report_format(path, "a bisection")
 
     def document(self) -> Document:
         """The report, in no particular format."""

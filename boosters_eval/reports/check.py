@@ -9,18 +9,17 @@ __all__ = ['status_cell', 'finding_blocks', 'outcome_of', 'CheckReport']
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 from ..baseline import CheckResult, EntryVerdict, Status
 from ..baseline.verdicts import RERUN
-from ..errors import ConfigError, ExecutionError
-from ..files import StrPath, check_writable, document_header
+from ..errors import ExecutionError
+from ..files import StrPath, document_header
 from .document import DASH, Block, Bullets, Cell, Code, Document, Heading, Picture, Table, number
 from .html import to_html
 from .markdown import to_markdown
-from .outputs import is_step_summary, write_output
+from .outputs import is_step_summary, report_format, write_output
 from ..text import plot_text, printable
 
 if TYPE_CHECKING:
@@ -135,9 +134,6 @@ def _junit(result: CheckResult) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
 
 # %% ../../nbs/api/reports/check.ipynb #6bd1a560
-_SUFFIXES = (".md", ".html", ".json", ".xml")
-
-
 @dataclass(frozen=True)
 class CheckReport:
     """The report of a check. It displays itself in Jupyter."""
@@ -147,10 +143,7 @@ class CheckReport:
     @staticmethod
     def check_path(path: StrPath) -> str:
         """The format that `path` asks for. Raises `ConfigError` if there is none, or it cannot be written."""
-        if (suffix := Path(path).suffix.lower() or ".md") not in _SUFFIXES:
-            raise ConfigError(f"the report of a check must end in {', '.join(_SUFFIXES)}, and {path} does not")
-        check_writable(path)
-        return suffix
+        return report_format(path, "a check", (".md", ".html", ".json", ".xml"))
 
     @classmethod
     def begin(cls, *paths: StrPath) -> None:

@@ -11,18 +11,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import ConfigError, unknown
-from ..files import StrPath, check_writable, document_header
+from ..errors import unknown
+from ..files import StrPath, document_header
 from ..history import History
 from ..history.changes import Change
 from ..history.trends import Series
 from .document import Block, Bullets, Document, Heading, Note, Picture, count, percent
 from .html import to_html
-from .markdown import to_markdown, to_terminal, write_markdown
-from .outputs import is_step_summary, write_output
+from .markdown import to_terminal, write_markdown
+from .outputs import report_format, write_output
 from ..text import plot_text
 
 if TYPE_CHECKING:
@@ -137,10 +136,7 @@ class HistoryReport:
     @staticmethod
     def check_path(path: StrPath) -> str:
         """The format that `path` asks for. Raises `ConfigError` if there is none, or it cannot be written."""
-        if (suffix := Path(path).suffix.lower() or ".md") not in (".md", ".html", ".json"):
-            raise ConfigError(f"the report of a history must end in .md, .html or .json, and {path} does not")
-        check_writable(path)
-        return suffix
+        return report_format(path, "a history")
 
     def write(self, *paths: StrPath) -> None:
         """Write Markdown (`.md`), HTML (`.html`), or the table of changes as JSON (`.json`)."""
@@ -151,8 +147,6 @@ class HistoryReport:
                 write_output(path, json.dumps(document_header("trends", 1) | changes, indent=2) + "\n")
             elif suffix == ".html":
                 write_output(path, to_html(self._document()))
-            elif is_step_summary(path):
-                write_output(path, to_markdown(self._document()))
             else:
                 write_markdown(self._document(), path)
 

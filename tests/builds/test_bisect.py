@@ -3,7 +3,7 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from toy import cli
+from toy import ROOT, cli
 from toy_builds import git, repository, source, wheel
 
 from boosters_eval.builds import bisecting
@@ -47,7 +47,9 @@ def test_a_repository_is_bisected_untouched_and_resumed(here, monkeypatch):
     done = cli(command)
     assert (done.exit_code, done.output.splitlines()[-1]) == (0, f"The first bad build is {commits[4]} Change 4")
     assert judged == [5, 3, 4, 5, 4]
-    assert json.loads((here / "found.json").read_text())["steps"][0]["answer"] == "skipped"
+    found, stored = (json.loads(p.read_text()) for p in (here / "found.json", ROOT / "tests/formats/bisection-v1.json"))
+    assert [step["answer"] for step in found["steps"]] == ["skipped", "good", "bad"]
+    assert found.keys() >= stored.keys() and found["steps"][0].keys() >= stored["steps"][0].keys()
     assert state() == before
 
 

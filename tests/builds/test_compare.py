@@ -72,6 +72,12 @@ def test_a_crash_is_exit_2_and_a_failed_install_exit_3(here):
     assert (missing.exit_code, json.loads((here / "c.json").read_text())["exit_code"]) == (3, 3)
 
 
+def test_a_build_that_never_ends_is_exit_2_without_being_told_a_limit(here, monkeypatch):
+    monkeypatch.setattr("boosters_eval.builds.comparing._LEAST_LIMIT", 1)
+    result = compare_builds(wheel(here / "old"), wheel(here / "new", "endless"), data="synthetic_reg_small", seeds=1)
+    assert (result.exit_code, "the new build: timeout" in str(result)) == (2, True), str(result)
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
@@ -83,6 +89,8 @@ def test_a_crash_is_exit_2_and_a_failed_install_exit_3(here):
         ({"entries": ["california/gbdt [stump]"]}, "did you mean"),
         ({"libraries": ["xgboost"]}, "no other library"),
         ({"seeds": 900_000}, "seeds"),
+        ({"seeds": "auto"}, "no --seeds auto"),
+        ({"curves": True}, "--curves"),
     ],
 )
 def test_what_cannot_be_compared_is_refused(here, settings, words):

@@ -77,6 +77,15 @@ def test_released_results_and_history_v1(here):
     assert history.changes()[["dataset", "kind"]].to_numpy().tolist() == [["synthetic_reg_small", "step"]]
 
 
+def test_trends_v1(here):
+    assert cli("history report", ROOT / "tests/formats/history-v1", "-o trends.json").exit_code == 0
+    stored, written = (
+        json.loads(path.read_text(), parse_float=lambda text: round(float(text), 9))
+        for path in (ROOT / "tests/formats/trends-v1.json", here / "trends.json")
+    )
+    assert stored["changes"] and {key: written[key] for key in stored} == stored
+
+
 def test_noise_is_seldom_a_step_and_a_noisy_ramp_is_drift():
     rng, position = np.random.default_rng(0), np.arange(30)
 

@@ -7,6 +7,7 @@ import pytest
 from toy import ROOT, cli, run, script
 
 from boosters_eval import SuiteConfig, record_baseline, run_suite
+from boosters_eval.notebooks import run_gate, write_gate
 
 ENTRY = "synthetic_reg_small/gbdt [toy]"
 SABOTAGE = [
@@ -47,7 +48,14 @@ def test_the_command(toy, baseline, here, mode, code, words):
     assert ("Quality gate: passed" in (here / "summary").read_text()) == (code == 0)
 
 
-@pytest.mark.parametrize(("mode", "code", "words"), SABOTAGE)
+@pytest.mark.parametrize(("mode", "code", "words"), [c for c in SABOTAGE if c[0] not in ("fine", "worse", "abort")])
+def test_the_notebooks_code(toy, baseline, here, capsys, mode, code, words):
+    assert write_gate(run_gate({"baseline": "main.json", "tolerance": float(sabotage(toy, mode))})) == code
+    assert words in capsys.readouterr().out
+    assert ENTRY in (here / "reports/check.html").read_text()
+
+
+@pytest.mark.parametrize(("mode", "code", "words"), [c for c in SABOTAGE if c[0] in ("fine", "worse", "abort")])
 def test_the_notebook(toy, baseline, here, mode, code, words):
     done = notebook("-p", "tolerance", sabotage(toy, mode))
     assert (done.returncode, words in done.stdout) == (code, True), done.stdout + done.stderr
@@ -107,8 +115,6 @@ def test_a_bad_file_is_exit_3_even_when_only_reporting(baseline, here, case):
 
 @pytest.mark.parametrize("case", BAD_FILES)
 def test_a_bad_file_is_exit_3_in_the_notebooks_code(baseline, capsys, case):
-    from boosters_eval.notebooks import run_gate, write_gate
-
     words = spoil(baseline, case)
     assert write_gate(run_gate({"baseline": "main.json"})) == 3
     assert words in capsys.readouterr().out
