@@ -52,15 +52,20 @@ def parting(executor: Executor, old: Trial, new: Trial) -> str:
 # %% ../../nbs/api/builds/clues.ipynb #5cac57b4
 _WITNESSES = ("xgboost", "lightgbm", "sklearn")
 _Fits = dict[tuple[str, str], Fit | Fault]
+_SECONDS = 30
+
+
+def _timed_out(outcome: object) -> bool:
+    return isinstance(outcome, Fault) and outcome.status == "timeout"
 
 
 def _fits(runners: Sequence[Runner], names: Sequence[str], build: Build | None = None) -> _Fits:
     """By probe and library. What is skipped is left out, and so is all that follows a hang."""
     jobs, fits = [(runner, PROBES[name], True) for name in names for runner in runners], _Fits()
-    for i, outcome in isolated_map(fit_probe, jobs, jobs=1, timeout=30, build=build):
+    for i, outcome in isolated_map(fit_probe, jobs, jobs=1, timeout=_SECONDS, build=build):
         if not isinstance(outcome, str):
             fits[jobs[i][1].name, jobs[i][0].name] = outcome if isinstance(outcome, Fault) else outcome[0]
-        if isinstance(outcome, Fault) and outcome.status == "timeout":
+        if _timed_out(outcome):
             break
     return fits
 
@@ -77,10 +82,17 @@ def _alike(old: Fit | Fault, new: Fit | Fault) -> bool:
     return isinstance(old, Fit) and isinstance(new, Fit) and np.array_equal(old.predictions, new.predictions)
 
 
-def broken_probes(runner: Runner, old: Build, new: Build) -> list[str]:
-    """The parity cases that the `new` build of the runner's library fails and the `old` one passes."""
+def broken_probes(runner: Runner, old: Build, new: Build) -> str:
+    """A sentence on the parity cases that the `new` build of the runner's library fails and the `old` one passes."""
     before, after = (_fits([runner], list(PROBES), build) for build in (old, new))
+    for side, fits in (("old", before), ("new", after)):
+        if hung := [probe for (probe, _), fit in fits.items() if _timed_out(fit)]:
+            return f"The parity cases were not compared: the {side} build took over {_SECONDS} s on {hung[0]!r}."
     changed = [key for key in before if key in after and not _alike(before[key], after[key])]
     witnesses = [get_runner(name) for name in _WITNESSES if get_runner(name).modules[:1] != runner.modules[:1]]
     others = _fits([other for other in witnesses if not other.unavailable()], [probe for probe, _ in changed])
-    return [key[0] for key in changed if _fails(key[0], after[key], others) and not _fails(key[0], before[key], others)]
+    broken = [k[0] for k in changed if _fails(k[0], after[k], others) and not _fails(k[0], before[k], others)]
+    if not broken:
+        return "The new build fails no parity case that the old one passed."
+    more = f" and {len(broken) - 12} more" if len(broken) > 12 else ""
+    return f"Parity cases that the new build fails and the old one passed: {', '.join(broken[:12])}{more}."

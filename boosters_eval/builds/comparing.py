@@ -237,11 +237,8 @@ def _clues(
     worst = next((key for key in changed if key in couples), None)
     if worst and (when := parting(executor, *couples[worst])):
         lines.append(f"On the first split of {worst}, {when}.")
-    if couples and (probes := broken_probes(get_runner(library), result.old, result.new)):
-        more = f" and {len(probes) - 12} more" if len(probes) > 12 else ""
-        lines.append(f"Parity cases that the new build fails and the old one passed: {', '.join(probes[:12])}{more}.")
-    elif couples:
-        lines.append("The new build fails no parity case that the old one passed.")
+    if couples:
+        lines.append(broken_probes(get_runner(library), result.old, result.new))
     return lines
 
 # %% ../../nbs/api/builds/comparing.ipynb #dc9a7d23

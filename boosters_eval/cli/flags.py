@@ -133,7 +133,7 @@ class RunFlags(WorkerFlags):
 
     fresh: Annotated[bool, Option("--fresh", help="Take nothing from the store.")] = False
     timing: Annotated[bool, Option("--timing", help="One trial at a time, repeated, with peak memory.")] = False
-    repeats: Annotated[int | None, Option(help="Timed fits of each trial under --timing; by default 3.")] = None
+    repeats: Annotated[int | None, Option(help="Timing sessions under --timing; by default at least 3.")] = None
 
 
 @dataclass

@@ -62,7 +62,8 @@ def compare(
     seeds: a count (by default 5), a list, or "auto", which runs until it is decided or `budget` seconds have passed.
     suite: a suite, its name or its file, which the other arguments then change.
     task, positive, drop, weight, group, time: how to read the table.
-    candidates: further contenders, such as {"mine": pipeline} or {"deep": TrainingConfig(max_depth=9)}.
+    candidates: variants of each library, such as {"deep": TrainingConfig(max_depth=9)}; or estimators, such as
+        {"mine": pipeline}, which meet the `libraries` that you name.
     params: the meaning of fair: "matched", "defaults" or "tuned".
     n_estimators, max_depth, learning_rate, early_stopping_rounds: these win over `training`.
     design: such as "cv:5", or a scikit-learn splitter. `copies="together"` keeps copies of a row on one side.

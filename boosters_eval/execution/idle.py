@@ -43,9 +43,11 @@ def idle_settings(plan: Plan) -> Iterator[str]:
         for name in ("tuning_trials", "tuning_seconds", "search_space"):
             if getattr(suite, name) != SuiteConfig.model_fields[name].default:
                 yield f"{name} has no effect unless params is tuned"
+    if len(plan.contenders) == 1 and not suite.uses_libraries() and "libraries" not in suite.model_fields_set:
+        yield f"only {plan.contenders[0].key[1]} runs; name the libraries that it should meet, with libraries="
     native = {name for contender in plan.contenders for name in contender.candidate.training.native}
     for name in sorted(native - {contender.runner.name for contender in plan.contenders}):
         yield f"the native parameters of {name} have no effect, as it is not in this run"
-    for metric in suite.metrics:
+    for metric in suite.metrics[:1]:
         if isinstance(metric, str) and get_metric(metric).higher_is_better is None:
             yield f"{metric} has no direction, so it cannot be the primary metric"

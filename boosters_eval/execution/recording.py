@@ -29,7 +29,7 @@ from ..judging.scoring import SplitScorer, with_spreads
 from ..metrics import Metric
 from ..results import CandidateRecord, EntryKey, Provenance, ResultCollection, make_table
 from ..results.table import TRIAL
-from ..runners.causes import likely_cause
+from ..runners.causes import Symptom, estimator_cause, likely_cause
 from ..suite import SUITES, Contender, SuiteConfig, suite_to_dict
 
 _log = logging.getLogger("boosters_eval")
@@ -115,6 +115,8 @@ class Recorder:
             row |= {name: getattr(outcome, name) for name in _COPIED}
             row["tuned"] = None if outcome.tuned is None else json.dumps(outcome.tuned)
             row["measurements"] = outcome.measurements
+        elif not np.isfinite(outcome.predictions).all():
+            row["message"] += f". Likely cause: {self._cause('diverged', key.dataset, key.candidate, row['n_train'])}"
 
     def table(self) -> pd.DataFrame:
         """The rows of the plan's slots."""
@@ -128,15 +130,18 @@ class Recorder:
                 tables[name] += [trial | row for row in rows]
         return {name: pd.DataFrame(rows) for name, rows in tables.items()}
 
+    def _cause(self, symptom: Symptom, dataset: str, candidate: str, n_train: int) -> str:
+        part = next(part for part in self.plan.parts[dataset] if part.key.candidate == candidate)
+        if (estimator := part.contender.candidate.estimator) is not None:
+            return estimator_cause(symptom, part.setup.config, estimator)
+        return likely_cause(symptom, part.setup.config, part.shared.open(), n_train)
+
     def _causes(self, run: Contests) -> dict[str, dict[str, str]]:
         causes: dict[str, dict[str, str]] = defaultdict(dict)
         for contest in run.contests:
-            parts = {part.key.candidate: part for part in self.plan.parts[contest.dataset]}
             for label, symptom in contest.degenerate.items():
-                part, n_train = parts[contest.ids[label]], int(contest.trials["n_train"].iloc[0])
-                if part.contender.candidate.estimator is None:
-                    cause = likely_cause(symptom, part.setup.config, part.shared.open(), n_train)
-                    causes[contest.dataset][contest.ids[label]] = cause
+                candidate, n_train = contest.ids[label], int(contest.trials["n_train"].iloc[0])
+                causes[contest.dataset][candidate] = self._cause(symptom, contest.dataset, candidate, n_train)
         return causes
 
     def results(self, **facts: Any) -> ResultCollection:

@@ -109,6 +109,13 @@ def _refuse(why: str) -> ConfigError:
     return ConfigError(f"these results cannot be joined: {why}")
 
 
+_REMEDIES = {
+    "classes": "name the same positive class",
+    "fingerprint": "its rows, columns or their roles are not the same",
+    "metrics": "rescore both with the same metrics first",
+}
+
+
 def _merged(what: str, parts: Iterable[Mapping[Any, Any]], fields: Sequence[str]) -> dict[Any, Any]:
     merged: dict[Any, Any] = {}
     for part in parts:
@@ -116,7 +123,8 @@ def _merged(what: str, parts: Iterable[Mapping[Any, Any]], fields: Sequence[str]
             first = merged.setdefault(name, record)
             for field in fields:
                 if (a := getattr(first, field)) != (b := getattr(record, field)):
-                    raise _refuse(f"the {what} {name} differs in its {field}: {a!s:.200} and {b!s:.200}")
+                    remedy = f"; {_REMEDIES[field]}" if what == "data set" and field in _REMEDIES else ""
+                    raise _refuse(f"the {what} {name} differs in its {field}: {a!s:.200} and {b!s:.200}{remedy}")
     return merged
 
 
@@ -178,7 +186,9 @@ def _joined_provenance(parts: Sequence[Provenance]) -> Provenance:
         )
     return _changed(
         first,
-        datasets=_merged("data set", (part.datasets for part in parts), ["fingerprint", "design", "metrics"]),
+        datasets=_merged(
+            "data set", (part.datasets for part in parts), ["classes", "fingerprint", "design", "metrics"]
+        ),
         metrics=_merged("metric", (part.metrics for part in parts), ["higher_is_better", "own"]),
         candidates=candidates,
         entries=list(entries.values()),

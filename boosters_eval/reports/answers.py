@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 
 from ..judging import Contest, Contests, Gap
 from .document import count, listing, number, p_value
-from .summary import gap_text, remedy
+from .summary import gap_text, open_for_multiplicity, remedy
 from ..stats import Verdict
 from ..stats.sequential import is_decided
 
@@ -44,7 +44,8 @@ def _one_contest(contest: Contest) -> str:
         return sentence
     if undecided[0].pair.n < 2:
         return f"{sentence} Its lead over {_by(undecided)} cannot be judged from one sample."
-    return f"{sentence} Its lead over {_by(undecided)} is open; {remedy(undecided)}."
+    allowing = ", once the number of pairs is allowed for" if any(map(open_for_multiplicity, undecided)) else ""
+    return f"{sentence} Its lead over {_by(undecided)} is open{allowing}; {remedy(undecided)}."
 
 # %% ../../nbs/api/reports/answers.ipynb #4059af18
 _MOST_WINS = 6

@@ -14,6 +14,7 @@ from . import costs, curves, tuning
 from .answers import answers
 from .document import count, listing
 from .focus import focus_answers
+from ..studies.outliers import outliers
 
 # %% ../../nbs/api/reports/findings.ipynb #9a108517
 def _trouble(run: Contests) -> Iterator[str]:
@@ -70,6 +71,20 @@ def _degenerate(run: Contests) -> Iterator[str]:
         yield f"{_SYMPTOMS[kind]}, and so no fair loser: {who}.{why}"
 
 # %% ../../nbs/api/reports/findings.ipynb #277f8800
+def _outliers(run: Contests) -> Iterator[str]:
+    by_row = defaultdict(list)
+    for outlier in sorted(outliers(run), key=lambda outlier: -outlier.share):
+        by_row[outlier.contest.dataset, str(outlier.row)].append(outlier)
+    cases = [
+        f"on {dataset}, row {row} makes up to {found[0].share:.0%} of the loss "
+        f"({listing((_who(run, each.contest, each.label) for each in found), most=3)})"
+        for (dataset, row), found in by_row.items()
+    ]
+    if cases:
+        more = f"; and {count(len(cases) - 4, 'other row')}" if len(cases) > 4 else ""
+        yield f"One test row can decide a split's score: {'; '.join(cases[:4])}{more}."
+
+
 def _caveats(run: Contests) -> Iterator[str]:
     scopes: dict[str, dict[str, None]] = defaultdict(dict)
     for contest in run.contests:
@@ -105,5 +120,6 @@ def findings(run: Contests, focus: str = "") -> list[str]:
         *tuning.findings(run),
         *_seeds(run),
         *costs.findings(run),
+        *_outliers(run),
         *_caveats(run),
     ]

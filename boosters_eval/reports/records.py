@@ -8,6 +8,7 @@ __all__ = ['detailed', 'timing_note', 'problems', 'fairness', 'parameters', 'dat
 # %% ../../nbs/api/reports/records.ipynb #512a25c7
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -59,7 +60,8 @@ def timing_note(run: Contests) -> Note:
     """What the times cover, and how far to trust them."""
     text = "Fit covers building the library's data set and training. "
     if repeats := run.provenance.repeats:
-        text += f"Trials ran one at a time, in turns, after a warm-up; each time is the median of at least {count(repeats, 'fit')}. "
+        text += "Trials ran one at a time, in turns, after a warm-up; "
+        text += f"each time is the median of at least {count(repeats, 'fit')}. "
         text += "Peak memory is the rise of the process's resident set while training."
     elif run.ran["contended"].any():
         text += "Times marked † were taken while other trials ran; --timing gives clean ones."
@@ -119,24 +121,29 @@ def _assignments(values: dict[str, Any]) -> str:
     return ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in values.items())
 
 
+def _by_data_sets(entries: Sequence[Entry]) -> list[list[str]]:
+    """One candidate's parameters: those that all data sets share, and then the others."""
+    common = {k: v for k, v in entries[0].native.items() if all(k in e.native and e.native[k] == v for e in entries)}
+    rest = defaultdict(list)
+    for entry in entries:
+        rest[_assignments({k: v for k, v in entry.native.items() if k not in common})].append(entry.dataset)
+    return [
+        ["all", _assignments(common) or "none"],
+        *([", ".join(where), text] for text, where in rest.items() if text),
+    ]
+
+
 def parameters(run: Contests) -> list[Block]:
     """The native parameters that each candidate was given."""
     by_candidate: dict[str, list[Entry]] = defaultdict(list)
     for entry in run.provenance.entries:
         by_candidate[_who(*entry.key[1:])].append(entry)
-    blocks: list[Block] = [f"Parameters are {fairness(run)}. They are shown for the first seed."]
-    for who, entries in by_candidate.items():
-        common = {
-            k: v for k, v in entries[0].native.items() if all(k in e.native and e.native[k] == v for e in entries)
-        }
-        rest = defaultdict(list)
-        for entry in entries:
-            rest[_assignments({k: v for k, v in entry.native.items() if k not in common})].append(entry.dataset)
-        rows = [["all", _assignments(common) or "none"]] + [
-            [", ".join(where), text] for text, where in rest.items() if text
-        ]
-        blocks.append(Details(who, [Table(["Data sets", "Parameters"], rows)]))
-    return blocks
+    rows = {who: _by_data_sets(entries) for who, entries in by_candidate.items()}
+    opening = f"Parameters are {fairness(run)}. They are shown for the first seed."
+    if len(rows) <= 12:
+        return [opening, *(Details(who, [Table(["Data sets", "Parameters"], own)]) for who, own in rows.items())]
+    table = Table(["Candidate", "Data sets", "Parameters"], [[who, *row] for who, own in rows.items() for row in own])
+    return [opening, Details(count(len(rows), "candidate"), [table])]
 
 # %% ../../nbs/api/reports/records.ipynb #c6b04483
 def data_notes(run: Contests, only_warnings: bool = False) -> list[str]:

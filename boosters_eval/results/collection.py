@@ -177,7 +177,7 @@ class ResultCollection:
     def refit(
         self, name: str, dataset: str | None = None, *, data: Any = None, estimator: Any = None
     ) -> "RefittedModel":
-        """The candidate `name`, fitted on all rows. Saved results need their `data`, and an `estimator` if it is one."""
+        """The candidate `name`, fitted on all rows. Saved results need their `data`, and any `estimator`."""
         from boosters_eval import views
 
         return views.refit(self.analyse(), self.suite, name, dataset, data, estimator)

@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
+from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import LinearRegression
 from toy import cli
 
 from boosters_eval import DATASETS, ConfigError, ResultCollection, TrainingConfig, compare
@@ -64,7 +66,7 @@ def test_a_candidate_that_failed_on_the_hard_split_is_not_the_best(results):
 def test_a_candidate_that_lacks_a_row_is_named(results):
     cut = replace(results, table=results.table.drop(index=0))
     assert "Not ranked, as a trial is missing from the table: xgboost (gbdt) on diabetes." in cut.analyse().findings()
-    assert summary_row(cut)[0] == "missing in 1 of 4"
+    assert "missing in 1 of 4" in summary_row(cut)
 
 
 def test_the_focus_gives_losses_first_and_the_same_gaps_as_the_summary(results):
@@ -88,6 +90,23 @@ def test_a_degenerate_model_is_no_fair_loser():
     assert "better than" not in text and "only fine gave a sound model" in text
     assert re.search(r"same prediction.*stuck on diabetes.*min_gain.*Diverged.*wild on diabetes.*learning.rate", text)
     assert analysis.verdicts()["note"].str.contains("no fair comparison").all()
+
+
+def test_predictions_that_overflow_and_a_degenerate_estimator_get_a_cause():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(300, 3)), rng.gamma(0.3, 1000, 300) * (rng.random(300) < 0.3)
+    wild = {"task": "tweedie", "learning_rate": 5, "n_estimators": 50, "seeds": 1, "in_process": True}
+    results = compare(X, y, libraries=["xgboost"], candidates={"flat": DummyRegressor()}, **wild)
+    assert re.search(r"Likely cause: .*learning.rate", results.to_markdown())
+    assert re.search(r"same prediction.*flat.*learned nothing", " ".join(results.analyse().findings()))
+
+
+def test_a_row_that_decides_a_score_is_named_and_a_lone_estimator_is_told_so():
+    table = pd.DataFrame({"x": np.arange(400.0)}, index=np.arange(400) + 1000)
+    table["y"] = table["x"] + np.random.default_rng(0).normal(size=400) + 300 * (table.index == 1007)
+    with pytest.warns(BoostersEvalWarning, match="only line runs"):
+        results = compare(table, candidates={"line": LinearRegression()}, design="cv:2", seeds=1, in_process=True)
+    assert "row 1007 makes up to 100% of the loss (line)" in " ".join(results.analyse().findings())
 
 
 def test_fifty_candidates_with_long_names_give_a_report_that_can_be_read(here):
@@ -146,7 +165,7 @@ def test_the_page_loads_nothing_and_has_a_dark_side(results):
     assert not re.search(r"://|<script|<link|@import|url\(", page)
     assert "prefers-color-scheme: dark" in page
     figures = re.findall(r"base64,([^\"]+)", page)
-    assert len(figures) == 4
+    assert len(figures) == 7
     assert all(ElementTree.fromstring(base64.b64decode(svg)).tag.endswith("svg") for svg in figures)
 
 
@@ -188,7 +207,8 @@ def test_saved_results_give_the_same_report(results, hostile, here, suffix):
     for original in (hostile, results):
         loaded = ResultCollection.load(path := original.save(here / f"r.{suffix}"))
         pd.testing.assert_frame_equal(loaded.table, original.table, check_exact=True)
-        assert loaded.to_markdown() == original.to_markdown()
+        expected = original if suffix == "parquet" else replace(original, kept=None)  # the others have no predictions
+        assert loaded.to_markdown() == expected.to_markdown()
     assert cli("report", path, "-o r.md").exit_code == 0
     assert (here / "r_files/cost.svg").exists()
     path.write_bytes(path.read_bytes()[:-400])

@@ -108,7 +108,7 @@ def test_a_candidate_added_tomorrow_meets_todays(frame, results, here):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"positive": "stays"}, "fingerprint"),
+        ({"positive": "stays"}, "same positive class"),
         ({"design": "cv:2"}, "design"),
         ({"seeds": 3}, "lacks the seeds"),
         ({"libraries": ["xgboost"], "max_depth": 2}, "training"),
