@@ -104,6 +104,14 @@ class History:
     def parameters(self) -> tuple[str, ...]:
         return parameter_names(self.loss, self.classes)
 
+    @property
+    def offset(self) -> Any:
+        """The start, in the form in which `Compboost` takes it."""
+        if self.start.by_row:
+            return self.start.column
+        constants = self.start.constants
+        return constants[0] if len(constants) == 1 else dict(zip(self.parameters, constants, strict=True))
+
     def parameter_number(self, name: Any) -> int:
         """The position of the parameter `name`."""
         if str(name) not in self.parameters:

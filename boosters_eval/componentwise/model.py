@@ -21,7 +21,7 @@ from . import effects, plots, predictions
 from .engine.smoothers import DfDefinition
 from .history import History, Step
 from .inference import confidence, criteria, cross_validation, stability
-from .inference.resampling import MAX_FOLDS, MAX_ITERATIONS, Resampler, Units, draw_folds
+from .inference.resampling import Resampler, Units, draw_folds
 from .inputs import check_choice, check_number, check_whole
 from .learners.custom import CustomLearner
 from .learners.kinds import Learner, Polynomial, PSpline
@@ -35,7 +35,7 @@ from .training.additions import check_terms, for_parameters
 from .training.loggers import IterationLogger, Logger, OobRiskLogger, Watch
 from .training.samples import TrainingData, read_training_data
 from .training.selectors import Settings
-from .training.trainer import Trainer, begin, lacks_intercept
+from .training.trainer import Trainer, begin, intercept_warnings
 from ..errors import BoostersEvalWarning, ConfigError
 from ..files import StrPath
 
@@ -43,17 +43,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # %% ../../nbs/api/componentwise/model.ipynb #48d93de4
-_NO_INTERCEPT = (
-    "with an offset for each row the model has no intercept, and here one is needed; "
-    "pass fit_intercept=True, or False to do without"
-)
-
-
-def _last_is_best(best: int, last: int, method: str) -> Iterator[str]:
-    if best == last:
-        yield f"the best iteration is the last one, {last}, so a later one may be better; give {method} more iterations"
-
-
 def _threads(n_threads: int) -> int:
     return n_threads if check_whole("n_threads", n_threads, -1, 1024) > 0 else int(loky.cpu_count())
 
@@ -74,6 +63,9 @@ class Compboost:
 
     Wherever a method takes an `iteration`, it defaults to the current one, and 0 is the start.
     """
+
+    loggers: list[Logger]
+    stopped_by: Logger | None
 
     def __init__(
         self,
@@ -101,15 +93,14 @@ class Compboost:
         settings = Settings(rate, bool(line_search), df_definition, fast, _threads(n_threads))
         rows = read_training_data(data, target, loss, weights, offset, bool(fit_intercept), oob, oob_fraction, seed)
         self._hold(begin(rows, loss, settings, offset if isinstance(offset, str) else None), rows, settings)
-        if rows.by_row and fit_intercept is None and lacks_intercept(self._history, rows.inbag):
-            _warn([_NO_INTERCEPT])
+        if rows.by_row and fit_intercept is None:
+            _warn(intercept_warnings(self._history, rows.inbag))
 
     def _hold(self, history: History, data: TrainingData | None, settings: Settings) -> None:
         self._history, self._data, self._settings = history, data, settings
         self._names = {term.name for term in history.terms}
         self._trainer: Trainer | None = None
-        self.loggers: list[Logger] = []
-        self.stopped_by: Logger | None = None
+        self.loggers, self.stopped_by = [], None
 
     def _training_data(self, purpose: str = "") -> TrainingData:
         if self._data is None:
@@ -172,17 +163,16 @@ class Compboost:
         goal = IterationLogger(sys.maxsize if iterations is None else check_whole("iterations", iterations, 0))
         history, trace, self.stopped_by = self._history, check_whole("trace", trace, 0), None
         watch = Watch(history.steps[: min(history.iteration, goal.limit) + 1], [goal, *self.loggers])
-        while (allowed := watch.allowance()) and (seen := len(watch.steps)) < len(history.steps):
-            watch.steps += history.steps[seen : seen + allowed]
+        wants_more = watch.take_kept(history.steps)
         history.iteration = len(watch.steps) - 1
-        if allowed:
+        if wants_more:
             trainer, self._trainer = self._trainer or Trainer(history, self._training_data(), self._settings), None
             try:
                 trainer.extend(watch, trace)
             finally:
                 history.steps, history.iteration = watch.steps, len(watch.steps) - 1
             self._trainer = trainer
-            _warn(trainer.complaints())
+            _warn(trainer.warnings())
         self.stopped_by = None if watch.stopper is goal else watch.stopper
         return self
 
@@ -204,17 +194,17 @@ class Compboost:
         `folds` is a number of folds, drawn by `method` (by default the bootstrap), or a rows × folds matrix of training
         weights. `groups` keeps rows together, and `strata` draws within each level; each is a column or its values.
         """
-        last = check_whole("iterations", self.iteration if iterations is None else iterations, 1, MAX_ITERATIONS)
-        drawn = cross_validation.make_folds(self._training_data("be resampled"), folds, method, groups, strata, seed)
-        result = cross_validation.cross_validate(self._resampler(n_threads), drawn, last)
-        _warn(_last_is_best(result.best_iteration, last, "cross_validate"))
+        resampler, last = self._resampler(n_threads), self.iteration if iterations is None else iterations
+        drawn = cross_validation.make_folds(resampler.data, folds, method, groups, strata, seed)
+        result = cross_validation.cross_validate(resampler, drawn, last)
+        _warn(result.warnings())
         return result
 
     def aic(self, method: Literal["corrected", "gMDL"] = "corrected") -> criteria.InformationCriterion:
         """The corrected AIC, or gMDL, over the iterations so far. It needs the quadratic loss and linear learners."""
         rows = self._training_data("compute a criterion").inbag
         result = criteria.information_criterion(self._history, rows, self._settings.df_definition, method)
-        _warn(_last_is_best(result.best_iteration, self.iteration, "train"))
+        _warn(result.warnings())
         return result
 
     def stability_selection(
@@ -237,12 +227,11 @@ class Compboost:
         `pfer` bounds the expected number of false selections. Complementary "pairs" assume by default that the
         frequencies are "unimodal"; "subsampling" is Meinshausen and Bühlmann's. A half gives up after `iterations`.
         """
-        pairs = stability.unimodal_pairs(sampling, assumption, check_whole("resamples", resamples, 2, MAX_FOLDS))
+        resampler, pairs = self._resampler(n_threads), stability.unimodal_pairs(sampling, assumption, resamples)
         q, cutoff = stability.choose_settings(len(self.terms), q, cutoff, pfer, pairs)
-        halves = draw_folds(Units(self._training_data("be resampled"), groups, strata), resamples, sampling, seed)
-        check_whole("iterations", iterations, 1, MAX_ITERATIONS)
-        result = stability.select_stably(self._resampler(n_threads), halves, q, cutoff, pairs, iterations)
-        _warn(stability.complaints(result, pfer))
+        halves = draw_folds(Units(resampler.data, groups, strata), resamples, sampling, seed)
+        result = stability.select_stably(resampler, halves, q, cutoff, pairs, iterations)
+        _warn(result.warnings(pfer))
         return result
 
     def confidence_bands(
@@ -259,12 +248,10 @@ class Compboost:
         n_threads: int | None = None,
     ) -> pd.DataFrame:
         """A feature's `effect` at the current iteration, with pointwise bootstrap bands `lower` and `upper`."""
-        effect, level = effects.Effect(self._history, feature, parameter, at), check_number("level", level, below=1)
-        if not self.iteration:
-            raise ConfigError("the model is at iteration 0, where every effect is zero; call train first")
-        units = Units(self._training_data("be resampled"), groups, strata)
-        folds = draw_folds(units, check_whole("resamples", resamples, 2, MAX_FOLDS), "bootstrap", seed)
-        return confidence.confidence_bands(self._resampler(n_threads), effect, folds, level)
+        resampler, effect = self._resampler(n_threads), effects.Effect(self._history, feature, parameter, at)
+        return confidence.confidence_bands(
+            resampler, effect, level, Units(resampler.data, groups, strata), resamples, seed
+        )
 
     def _resampler(self, n_threads: int | None) -> Resampler:
         settings = self._settings if n_threads is None else replace(self._settings, n_threads=_threads(n_threads))
@@ -402,10 +389,7 @@ class Compboost:
     @property
     def offset(self) -> Any:
         """The starting constant, or a dict of them by parameter; or a column's name; or None for one value a row."""
-        start, names = self._history.start, self._history.parameters
-        if start.by_row:
-            return start.column
-        return start.constants[0] if len(names) == 1 else dict(zip(names, start.constants, strict=True))
+        return self._history.offset
 
     @property
     def intercept(self) -> float:

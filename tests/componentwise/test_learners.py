@@ -102,7 +102,10 @@ def test_quantile_knots_on_few_values(data, values):
     assert_allclose(one_step(data, cw.PSpline(knots="quantile")).predict(), expected, atol=1e-8)
 
 
-@pytest.mark.parametrize("settings", [{}, {"differences": 1, "degree": 1, "df": 20}, {"penalty": 50}, {"df": 200}])
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"differences": 1, "degree": 1, "df": 20}, {"penalty": 50}, {"df": 200}, {"centered": True, "df": 2}],
+)
 def test_the_banded_fit_equals_the_dense_one(data, settings, monkeypatch):
     data.loc[:4, "a"] = np.nan
     banded = one_step(data, cw.PSpline(260, **settings), weights="w")
@@ -112,10 +115,11 @@ def test_the_banded_fit_equals_the_dense_one(data, settings, monkeypatch):
     assert_allclose(banded.predict()[data.w > 0], dense.predict()[data.w > 0], atol=1e-4)
 
 
-def test_four_thousand_knots_need_no_square_matrix(data):
-    few = one_step(data, cw.PSpline(300)).predict()
+@pytest.mark.parametrize("centered", [False, True])
+def test_four_thousand_knots_need_no_square_matrix(data, centered):
+    few = one_step(data, cw.PSpline(300, centered=centered)).predict()
     tracemalloc.start()
-    many, peak = one_step(data, cw.PSpline(4000)).predict(), tracemalloc.get_traced_memory()[1]
+    many, peak = one_step(data, cw.PSpline(4000, centered=centered)).predict(), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4000**2 * 8 / 20
     assert_allclose(many, few, atol=1e-3)

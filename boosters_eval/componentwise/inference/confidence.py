@@ -14,13 +14,21 @@ import pandas as pd
 from ..effects import Effect
 from ..engine.compiled import Array
 from ..history import Step, moves_by_term, total_effect
-from .resampling import Folds, Resampler
+from .resampling import MAX_FOLDS, Resampler, Units, draw_folds
+from ..inputs import check_number, check_whole
 from ..learners.products import SignalBasis, VaryingBasis
+from ...errors import ConfigError
 
 # %% ../../../nbs/api/componentwise/inference/confidence.ipynb #05a4aeb5
-def confidence_bands(resampler: Resampler, effect: Effect, folds: Folds, level: float) -> pd.DataFrame:
+def confidence_bands(
+    resampler: Resampler, effect: Effect, level: float, units: Units, resamples: int, seed: int
+) -> pd.DataFrame:
     """The columns `effect`, `lower` and `upper`, at each value of `effect`."""
     history, operators, weights = resampler.history, resampler.setup.operators, resampler.data.inbag.w
+    check_number("level", level, below=1)
+    if not history.iteration:
+        raise ConfigError("the model is at iteration 0, where every effect is zero; call train first")
+    folds = draw_folds(units, check_whole("resamples", resamples, 2, MAX_FOLDS), "bootstrap", seed)
     levelled = {k for k, term in effect.terms.items() if not isinstance(term.basis, VaryingBasis | SignalBasis)}
 
     def mean_level(steps: Sequence[Step]) -> float:

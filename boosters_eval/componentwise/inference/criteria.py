@@ -6,6 +6,7 @@
 __all__ = ['MAX_SIZE', 'degrees_of_freedom', 'InformationCriterion', 'information_criterion']
 
 # %% ../../../nbs/api/componentwise/inference/criteria.ipynb #be141659
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ from scipy import sparse
 from ..engine.compiled import Array
 from ..engine.smoothers import DfDefinition
 from ..history import History
+from .cross_validation import last_is_best
 from ..inputs import check_choice
 from ..learners.custom import CustomLearner
 from ..learners.fitters import SmoothFitter, make_fitter
@@ -76,6 +78,10 @@ class InformationCriterion:
     def best_iteration(self) -> int:
         """The iteration with the least value."""
         return int(self.values.argmin()) + 1
+
+    def warnings(self) -> Iterator[str]:
+        """A warning if the criterion was still falling at the end."""
+        return last_is_best(self.best_iteration, len(self.values), "train")
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The criterion by iteration, and its minimum."""

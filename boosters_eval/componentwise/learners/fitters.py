@@ -44,22 +44,27 @@ class SmoothFitter:
 
 
 class WideFitter(SmoothFitter):
-    """The same fit for a spline, at a cost in line with its knots."""
+    """The same fit for a spline, at a cost in line with its knots.
+
+    The penalty leaves a straight line free, so a centred fit is the whole fit less its line, with 2 df fewer.
+    """
 
     def _prepare(self, term: Term, w: Array, definition: DfDefinition) -> float:
         basis = term.basis
         assert isinstance(basis, SplineBasis)
         rows = np.sqrt(w)[:, None] * self.Z.data.reshape(len(w), -1)
         system = BandedSystem(self.Z.indices[self.Z.indptr[:-1]], rows, basis.width, basis.differences)
-        strength = term.penalty if term.fixed_penalty else None
+        lines = np.vander(np.linspace(-1, 1, basis.width), 2 if term.centered else 0)
+        left_out, strength = lines.shape[1], term.penalty if term.fixed_penalty else None
         if strength is None:
-            df = wanted_df(term.name, term.df, basis.differences, basis.width)
-            strength = 0.0 if df is None else system.strength_for(df, definition)
+            df = wanted_df(term.name, term.df, basis.differences - left_out, basis.width - left_out)
+            strength = 0.0 if df is None else system.strength_for(df + left_out, definition)
         self._factor = system.factor(strength)
+        self._lines = lines @ np.linalg.inv(np.linalg.qr(np.sqrt(w)[:, None] * (self.Z @ lines), mode="r"))
         return strength
 
     def solve(self, c: Array) -> Array:
-        return solve_factored(self._factor, c.T).T
+        return np.asarray(solve_factored(self._factor, c.T).T - c @ self._lines @ self._lines.T)
 
 # %% ../../../nbs/api/componentwise/learners/fitters.ipynb #4e5e1ec0
 _DIFFERENCES = {"increasing": (1, 1), "decreasing": (1, -1), "convex": (2, 1), "concave": (2, -1)}
@@ -100,7 +105,9 @@ class CustomFitter:
 
 def _is_wide(term: Term) -> bool:
     basis = term.basis
-    return isinstance(basis, SplineBasis) and basis.width > MAX_BAND_WIDTH and not (term.centered or basis.cyclic)
+    if not isinstance(basis, SplineBasis) or basis.cyclic or (term.centered and basis.differences < 2):
+        return False
+    return basis.width > MAX_BAND_WIDTH
 
 
 def can_be_compiled(term: Term) -> bool:

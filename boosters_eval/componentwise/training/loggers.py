@@ -102,3 +102,9 @@ class Watch:
                 self.stopper = logger
                 return 0
         return min(allowed)
+
+    def take_kept(self, kept: list[Step]) -> bool:
+        """Move forward over the `kept` steps as far as the loggers allow. Say whether they allow new ones too."""
+        while (allowed := self.allowance()) and (seen := len(self.steps)) < len(kept):
+            self.steps += kept[seen : seen + allowed]
+        return allowed > 0

@@ -219,6 +219,8 @@ def read_training_data(
         if rows and not rows.w.any():
             raise ConfigError(f"no row {where} has a weight above zero; check weights, oob and oob_fraction")
     factor = weight_factor(inbag.w)
-    inbag, held_out = replace(inbag, w=inbag.w * factor), held_out and replace(held_out, w=held_out.w * factor)
+    inbag = replace(inbag, w=inbag.w * factor)
+    if held_out:
+        held_out = replace(held_out, w=held_out.w * factor)
     given = _given_constants(offset, by_row, fit_intercept, parameter_names(loss, classes))
     return TrainingData(columns, classes, inbag, held_out, in_bag, by_row, given)
