@@ -20,7 +20,7 @@ def _score(
 ) -> None:
     y, w, f, step, scratch = rows
     for i in range(len(winners)):
-        expand_rows(d, winners[i], np.int64(0), len(f), updates[i], step, scratch)
+        expand_rows(d, winners[i], np.int64(0), len(f), updates[i], step, scratch)  # type: ignore[arg-type]
         for row in range(len(f)):
             f[row] += step[row]
         risks[i] = evaluate(loss[0], loss[1], y, f, w, step)
