@@ -126,7 +126,7 @@ class Evidence:
         self.fails_alone = {name: bool((failed[:, j] & ~failed[:, 1 - j]).any()) for j, name in enumerate(names)}
         paired = observations(scores, index, rules.design)
         self.n = len(paired)
-        self.rows = rows if rows and rows.splits == self.n and allows_row_test(rules.design) else None
+        self.rows = rows if rows and rows.splits == self.n and allows_row_test(rules.design, rules.n_groups) else None
         self.test: TTest | None = None
         self.identical = False
         if not self.n:

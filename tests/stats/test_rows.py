@@ -93,6 +93,12 @@ def test_other_designs_keep_the_test_from_the_splits(design):
     assert result == compare_pair(*scores.values(), design) and result.test == "splits"
 
 
+@pytest.mark.parametrize(("n_groups", "test"), [(None, "splits"), (24, "splits"), (25, "rows")])
+def test_few_groups_keep_the_test_from_the_splits(n_groups, test):
+    scores, spreads = summed(*experiment())
+    assert compare_pair(*scores.values(), "group", rows=spreads["a", "b"], n_groups=n_groups).test == test
+
+
 def test_a_spread_of_other_splits_is_not_used():
     scores, spreads = summed(*experiment())
     a, b = scores["a"], [np.nan, *scores["b"][1:]]
