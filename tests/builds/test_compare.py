@@ -12,10 +12,13 @@ from toy import cli
 from toy_builds import wheel
 
 from boosters_eval import ConfigError
-from boosters_eval.builds import compare_builds
+from boosters_eval.builds import clues, compare_builds
 from boosters_eval.builds.costs import judge_costs
 from boosters_eval.execution.costs import Costs
+from boosters_eval.execution.pool import Fault
+from boosters_eval.parity.verdicts import Fit
 from boosters_eval.results import EntryKey
+from boosters_eval.runners import get_runner
 
 SMALL = "-d synthetic_reg_small --trees 8 --seeds 2 --jobs 1"
 
@@ -48,6 +51,22 @@ def test_a_fault_with_missing_values_is_traced_and_rerun(here):
         patch.setattr("boosters_eval.builds.comparing._clues", lambda *_: [])
         again = cli(*map(Path, words[1:]))
     assert (again.exit_code, "whole/gbdt" in again.output) == (1, False), again.output
+
+
+@pytest.mark.parametrize(
+    ("new", "words"),
+    [
+        (Fit("stumps", np.zeros(3)), "fails no parity case"),
+        (Fit("stumps", np.ones(3)), "the old one passed: l1."),
+        (Fault("failed", "it crashed"), "the old one passed: l1."),
+        (Fault("timeout", "no result"), "not compared: the new build took over 30 s on 'l1'"),
+    ],
+)
+def test_the_parity_cases_that_a_build_broke(monkeypatch, new, words):
+    others = {("l1", name): Fit(name, np.zeros(3)) for name in ("xgboost", "lightgbm")}
+    fits = {"old": {("l1", "stumps"): Fit("stumps", np.zeros(3))}, "new": {("l1", "stumps"): new}, None: others}
+    monkeypatch.setattr(clues, "_fits", lambda runners, names, build=None: fits[build])
+    assert words in clues.broken_probes(get_runner("stumps"), "old", "new")
 
 
 def test_moved_predictions_fail_only_when_they_must_be_the_same(here, monkeypatch):

@@ -19,6 +19,7 @@ SABOTAGE = [
     ("nan", 2, f"{ENTRY}: failed in 3 of 3 trials"),
     ("absent", 2, f"{ENTRY}: failed in 3 of 3 trials: toylib is not installed"),
 ]
+UNDER_PAPERMILL = ("worse", "abort")  # one for each exit code of a failure; `make gate` runs a check that passes
 
 
 @pytest.fixture
@@ -48,14 +49,14 @@ def test_the_command(toy, baseline, here, mode, code, words):
     assert ("Quality gate: passed" in (here / "summary").read_text()) == (code == 0)
 
 
-@pytest.mark.parametrize(("mode", "code", "words"), [c for c in SABOTAGE if c[0] not in ("fine", "worse", "abort")])
+@pytest.mark.parametrize(("mode", "code", "words"), [c for c in SABOTAGE if c[0] not in UNDER_PAPERMILL])
 def test_the_notebooks_code(toy, baseline, here, capsys, mode, code, words):
     assert write_gate(run_gate({"baseline": "main.json", "tolerance": float(sabotage(toy, mode))})) == code
     assert words in capsys.readouterr().out
     assert ENTRY in (here / "reports/check.html").read_text()
 
 
-@pytest.mark.parametrize(("mode", "code", "words"), [c for c in SABOTAGE if c[0] in ("fine", "worse", "abort")])
+@pytest.mark.parametrize(("mode", "code", "words"), [c for c in SABOTAGE if c[0] in UNDER_PAPERMILL])
 def test_the_notebook(toy, baseline, here, mode, code, words):
     done = notebook("-p", "tolerance", sabotage(toy, mode))
     assert (done.returncode, words in done.stdout) == (code, True), done.stdout + done.stderr
@@ -120,11 +121,9 @@ def test_a_bad_file_is_exit_3_in_the_notebooks_code(baseline, capsys, case):
     assert words in capsys.readouterr().out
 
 
-def test_a_bad_file_or_parameter_is_exit_3_under_papermill(baseline):
+def test_a_bad_parameter_is_exit_3_under_papermill(baseline):
     mistyped = notebook("-p", "tolerence", "0.5")
     assert (mistyped.returncode, "did you mean 'tolerance'" in mistyped.stdout) == (3, True)
-    spoil(baseline, "cut short")
-    assert notebook().returncode == 3
 
 
 def test_only_reporting_hides_a_regression_but_no_error(toy, baseline):
