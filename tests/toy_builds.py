@@ -1,4 +1,4 @@
-"""Builds of a tiny pure-Python booster, `stumps`: wheels, source folders and a git repository. None needs the network."""
+"""Builds of a tiny pure-Python booster, `stumps`: wheels, source folders and a git repository. All offline."""
 
 import subprocess
 import types
@@ -40,7 +40,7 @@ def build_wheel(wheel_directory, config_settings=None, metadata_directory=None, 
         raise SystemExit("error: expected ';' before '}' token")
     with zipfile.ZipFile(pathlib.Path(wheel_directory, name), "w") as wheel:
         wheel.writestr("stumps.py", code)
-        wheel.writestr(f"{info}/METADATA", "Metadata-Version: 2.1\\nName: stumps\\nVersion: 1.0\\nRequires-Dist: numpy\\n")
+        wheel.writestr(f"{info}/METADATA", "Metadata-Version: 2.1\\nName: stumps\\nVersion: 1.0\\n")
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
         wheel.writestr(f"{info}/RECORD", "".join(f"{n},,\\n" for n in [*wheel.namelist(), f"{info}/RECORD"]))
     return name

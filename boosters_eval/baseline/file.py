@@ -114,7 +114,7 @@ def _scores(rows: _Rows, metric: str) -> dict[str, float | None]:
 
 # %% ../../nbs/api/baseline/file.ipynb #6d34918c
 def snapshot(results: ResultCollection, uneven: bool = False) -> Snapshot:
-    """`results` in the form of a baseline, which is None if no entry is complete. `uneven` seeds are those of `auto`."""
+    """`results` as a baseline, which is None if no entry is complete. `uneven` seeds are those of `auto`."""
     source, trials, entries, failed, skipped = results.provenance, _trials(results), [], {}, {}
     settings, uneven = {entry.key: entry for entry in source.entries}, uneven or source.suite.get("seeds") == "auto"
     splits: dict[str, dict[str, str]] = {}

@@ -197,8 +197,8 @@ def check_baseline(
     """Judge `results`, or a second baseline, against `baseline`, without training.
 
     `tolerance` is by default that of `settings.ini`, or 0.02. The other rules: `metrics` are gated as well as each
-    entry's primary one; `libraries`, `datasets` and `entries` narrow the check; `require_significance` lets a regression pass
-    that is within noise; `fail_on_regression=False` only reports regressions.
+    entry's primary one; `libraries`, `datasets` and `entries` narrow the check; `require_significance` lets a
+    regression pass that is within noise; `fail_on_regression=False` only reports regressions.
     """
     old = baseline if isinstance(baseline, Baseline) else load_baseline(baseline)
     run = Snapshot(results, {}, {}, results.candidates) if isinstance(results, Baseline) else snapshot(results)

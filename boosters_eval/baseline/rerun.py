@@ -113,9 +113,9 @@ def _command(baseline: StrPath, rules: GateRules, result: CheckResult, builds: d
 def run_check(baseline: StrPath, *, against: StrPath | None = None, **settings: Any) -> CheckResult:
     """Train what `baseline` recorded, afresh, and judge it; or judge the baseline file `against` without training.
 
-    `settings` are the rules of `check_baseline` and the arguments of `run_suite`; `libraries` may hold builds. A bad file
-    or setting is not raised but returned, as a result that does not pass, so that it reaches the same reports as any
-    other failure.
+    `settings` are the rules of `check_baseline` and the arguments of `run_suite`; `libraries` may hold builds. A bad
+    file or setting is not raised but returned, as a result that does not pass, so that it reaches the same reports as
+    any other failure.
     """
     try:
         given = {name: settings.pop(name) for name in GateRules.model_fields if name in settings}

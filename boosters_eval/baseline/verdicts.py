@@ -125,8 +125,8 @@ def _configs(verdicts: list[EntryVerdict]) -> str:
 class CheckResult:
     """A verdict for every entry that was checked. It is true only if the check passed.
 
-    `left_out` are the entries that a filter excluded. `error` is what kept the check from starting. A failure has clues in
-    `why`, and `rerun` is a command for its worst entry.
+    `left_out` are the entries that a filter excluded. `error` is what kept the check from starting. A failure has
+    clues in `why`, and `rerun` is a command for its worst entry.
     """
 
     tolerance: float

@@ -33,7 +33,7 @@ def traits_of(entry: Entry, data: DatasetRecord) -> list[str]:
 
 # %% ../../nbs/api/baseline/why.ipynb #3dd5d084
 def explain(traits: Mapping[EntryKey, Sequence[str]], failing: Collection[EntryKey]) -> str:
-    """One sentence on what sets the `failing` entries apart from the rest of `traits`; empty if there is nothing to say."""
+    """One sentence on what sets the `failing` entries apart from the rest of `traits`, or nothing."""
     failed = [own for key, own in traits.items() if key in failing]
     passed = [set(own) for key, own in traits.items() if key not in failing]
     if not failed or len(traits) == 1:

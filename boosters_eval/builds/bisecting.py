@@ -68,7 +68,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Bisection:
-    """`ends` compares the two ends. The first bad build is among `suspects`; `steps` are in the order they were taken."""
+    """`ends` compares the two ends. The first bad build is among `suspects`; `steps` are in the order taken."""
 
     ends: BuildComparison
     sought: Sequence[str]

@@ -24,7 +24,7 @@ ASPECTS: tuple[Aspect, ...] = ("quality", "time", "memory", "predictions")
 # %% ../../nbs/api/builds/verdicts.ipynb #f442bfb8
 @dataclass(frozen=True)
 class CostVerdict(EntryVerdict):
-    """A time in seconds, or memory in MB. `change` is the ratio of new to old less 1, from `sessions` of new processes."""
+    """A time in seconds, or memory in MB. `change` is new over old, less 1, from `sessions` of new processes."""
 
     tolerance: float = 0.1
     sessions: int = 0

@@ -31,7 +31,7 @@ COSTS = ("fit_seconds", "predict_seconds", "peak_memory_mb")
 
 
 class Revision(Model):
-    """A state of a library. A commit has its `date` and `subject`, and `depth` commits up to it, where git could tell."""
+    """A state of a library. Where git could tell, a commit has its `date`, its `subject` and its `depth`."""
 
     version: str
     commit: str = ""
@@ -159,7 +159,7 @@ def add_to_history(
 ) -> dict[Path, Run]:
     """File `results`, or the results file at that path, in the folder `to`. Returns each file with what it holds.
 
-    `library` keeps only that one. `commit` is the library's, where the results do not know it; `repo` is its repository.
+    `library` keeps only that one. `commit` is the library's, where the results lack it; `repo` is its repository.
     """
     results = results if isinstance(results, ResultCollection) else ResultCollection.load(results)
     present = sorted(set(results.table["library"]))

@@ -27,9 +27,9 @@ from ..runners import get_runner, runner_names
 # %% ../../nbs/api/installs/build.ipynb #700ac639
 @dataclass(frozen=True)
 class Build:
-    """One build of the importable `package`. `folder` goes first on a worker's path; it is None for the installed build.
+    """One build of the importable `package`. `folder` goes first on a worker's path; the installed build has none.
 
-    `commit` is the library's own, where that is known. `notes` name the requirements that this environment does not meet.
+    `commit` is the library's own, if known. `notes` name the requirements that this environment does not meet.
     """
 
     spec: str

@@ -1,4 +1,4 @@
-"""How often `builds compare` errs on altered wheels of the installed LightGBM, and whether `builds bisect` finds a commit.
+"""How often `builds compare` errs on altered wheels of LightGBM, and whether `builds bisect` finds a commit.
 
     python tests/builds/benchmark.py equal 50     two wheels that differ by a comment
     python tests/builds/benchmark.py slower 20    the new wheel spends 20% more time in each fit

@@ -62,7 +62,7 @@ def test_a_list_whose_culprit_is_hidden_or_absent(here):
 
 
 def test_a_merge_stands_for_its_side_branch(here):
-    first, second = repository(here / "repo", ["", ""])
+    first, _ = repository(here / "repo", ["", ""])
     git(here / "repo", "checkout", "-b", "side", first)
     git(here / "repo", "commit", "--allow-empty", "-m", "Side")
     git(here / "repo", "checkout", "main")

@@ -1,4 +1,4 @@
-"""Two builds of a library with a planted fault. Whether a slowdown is seen is the benchmark's question, not a test's."""
+"""Two builds of a library with a planted fault. Whether a slowdown is seen is the benchmark's question."""
 
 import json
 import shlex
