@@ -84,7 +84,7 @@ def _named_builds(libraries: Any) -> tuple[list[str], dict[str, Build]]:
             if name in builds:
                 raise ConfigError(f"a check takes one build of {name}; `builds compare` takes two")
             builds[name] = build
-        names.append(name)
+        names.append(str(name))
     return names, builds
 
 

@@ -68,7 +68,7 @@ class BuildRules(GateRules):
 
     def cost_tolerances(self) -> dict[str, float]:
         """The tolerance of each cost that is to be measured."""
-        tolerances = {}
+        tolerances: dict[str, float] = {}
         if "time" in self.aspects:
             tolerances |= {"fit_seconds": self.time_tolerance, "predict_seconds": self.time_tolerance}
         if "memory" in self.aspects:

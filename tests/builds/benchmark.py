@@ -97,7 +97,8 @@ def bisection(repo):
             file.write(WORSE if i == planted else f"# {i}\n")
         subprocess.run([*git, "add", "--all"], check=True)
         subprocess.run([*git, "commit", "--quiet", "-m", f"Change {i}"], check=True)
-    started, found = time.perf_counter(), bisect_builds(repo=repo, good="HEAD~30", **SETTINGS)
+    started = time.perf_counter()
+    found = bisect_builds(repo=repo, good="HEAD~30", aspects=["quality"], **SETTINGS)
     print(f"planted: Change {planted}. {found} ({len(found.steps)} steps, {time.perf_counter() - started:.0f} s)")
 
 
