@@ -39,7 +39,7 @@ def train(*arguments, **options):
 WORSE = """
 _train = train
 def train(params, *arguments, **options):
-    return _train(params | {"learning_rate": 0.7 * params["learning_rate"]}, *arguments, **options)
+    return _train(params | {"learning_rate": 0.2 * params["learning_rate"]}, *arguments, **options)
 """
 PROJECT = """
 [project]
