@@ -32,6 +32,11 @@ WORKER_WAIT = 60.0  # seconds without a running worker
 SCHEDULER_WAIT = 20.0  # seconds without an answer
 
 # %% ../../nbs/api/execution/cluster.ipynb #b48e2659
+def _not_about_reconnecting(record: logging.LogRecord) -> bool:
+    cancelled = record.exc_info and isinstance(record.exc_info[1], CancelledError)
+    return not cancelled and "Failed to reconnect" not in str(record.msg)
+
+
 @contextmanager
 def _connected(client: Any) -> Iterator[Any]:
     try:
@@ -55,7 +60,7 @@ def _connected(client: Any) -> Iterator[Any]:
             yield own
         finally:
             if own.status != "running":  # its attempt to reconnect outlives it, and ends in one more complaint
-                log.getChild("client").addFilter(lambda record: "Failed to reconnect" not in str(record.msg))
+                log.getChild("client").addFilter(_not_about_reconnecting)
             with suppress(OSError, RuntimeError):
                 own.close(timeout=3)
 

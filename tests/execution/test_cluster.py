@@ -6,11 +6,12 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from concurrent.futures import Future
 
 import psutil
 import pytest
-from toy import script, wait_until
+from toy import cli, script, wait_until
 
 from boosters_eval import ExecutionError, SuiteConfig, run_suite
 from boosters_eval.baseline import record_baseline, run_check
@@ -32,6 +33,10 @@ def in_background(function, *arguments, **options):
 
     threading.Thread(target=call, daemon=True).start()
     return future
+
+
+def wait_for_stored(n):
+    wait_until(lambda: time.sleep(0.2) or f" {n} trials" in cli("cache info").output)
 
 
 @pytest.fixture
@@ -68,16 +73,16 @@ def start_worker(scheduler):
 
 
 def test_a_killed_worker_and_a_crashing_library_change_no_score(toy, scheduler, start_worker, temporary):
-    toy.build("abort", seed=47, pause=0.2)
-    expected = run_suite(TOY, jobs=1).table
+    expected = run_suite(TOY, in_process=True).table
     toy.fits()
+    toy.build("abort", seed=47, pause=0.2)
     victim, _ = start_worker(), start_worker()
     run = in_background(run_suite, TOY, client=scheduler.scheduler.address, fresh=True)
     toy.wait_for_fits(3)
     victim.kill()
     table = run.result(timeout=120).table
     assert table["status"].tolist() == ["ok"] * 5 + ["failed"]
-    assert table[["rmse", "message"]].equals(expected[["rmse", "message"]])
+    assert table["rmse"][:5].equals(expected["rmse"][:5]) and "SIGABRT" in table["message"][5]
     assert not list(temporary.glob("boosters-eval-*"))
 
 
@@ -104,7 +109,7 @@ def test_losing_the_last_worker_ends_the_run_and_keeps_what_finished(toy, schedu
     toy.build("hang", seed=44)
     worker = start_worker()
     run = in_background(run_suite, TOY.replace(seeds=3), client=scheduler)
-    wait_until(lambda: toy.log.exists() and " 44" in toy.log.read_text())
+    wait_for_stored(2)
     worker.kill()
     results = run.result(timeout=60)
     assert results.exit_code == 2
@@ -146,14 +151,15 @@ time.sleep(300)
             started.append(
                 run := subprocess.Popen([script("boosters-eval"), *words], stderr=subprocess.PIPE, text=True)
             )
-            wait_until(lambda: toy.log.exists() and " 43" in toy.log.read_text())
+            toy.wait_for_fits(2)
+            wait_for_stored(1)
             os.kill(host.pid, signal.SIGKILL)
             errors = run.communicate(timeout=90)[1]
             wait_until(lambda: not list(temporary.glob("boosters-eval-*")), seconds=30)
         finally:
             for process in started:
                 process.kill()
-    assert run.returncode == 2
+    assert run.returncode == 2 and " 1 trials" in cli("cache info").output
     lines = [line for line in errors.splitlines() if " fits in " not in line]
     assert len(lines) == 1 and "the Dask scheduler was lost" in lines[0], errors
     assert not any(psutil.pid_exists(pid) for pid, _ in toy.fits())

@@ -80,13 +80,14 @@ def test_costs_reach_the_frames_and_the_report_and_survive_saving(here):
     rounds = {"short": TrainingConfig(n_estimators=2), "long": TrainingConfig(n_estimators=40)}
     with pytest.warns(UserWarning, match="no intervals or verdicts"):
         results = compare(
-            "synthetic_reg_small", libraries=["lightgbm"], candidates=rounds, seeds=2, timing=True, in_process=True
+            "iris", libraries=["lightgbm"], candidates=rounds, seeds=2, timing=True, repeats=2, in_process=True
         )
     costs = results.costs().set_index(["label", "cost"])
     assert costs["value"].notna().all() and len(costs) == 12
     assert costs.loc[("short", "size"), "ratio"] < 0.2
     assert set(costs.loc["short", "verdict"]) == {"inconclusive"}  # one process is one observation
     assert "Model size" in results.to_markdown()
+    assert results.frontier()["beaten_by"].tolist() == ["", ""] and len(results.plot_frontier().axes[0].lines) == 2
     for name in ("r.csv", "r.json", "r.parquet"):
         results.save(name)
         pd.testing.assert_frame_equal(ResultCollection.load(name).costs(), results.costs())

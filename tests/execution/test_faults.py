@@ -31,12 +31,12 @@ COMMAND = [script("boosters-eval"), "compare", "synthetic_reg_small", "--library
 )
 def test_a_fault_costs_one_trial(toy, mode, status, cause):
     toy.build(mode, seed=43)
-    results = run_suite(SUITE, jobs=1, timeout=2 if mode == "hang" else None)
+    results = run_suite(SUITE, jobs=1, timeout=2 if mode == "hang" else None, in_process=mode in ("raise", "nan"))
     assert results.table["status"].tolist() == ["ok", status, "ok"]
     assert cause in results.table["message"][1]
     assert results.exit_code == 2
     assert cause.split(":")[0] in results.to_markdown()
-    assert not any(psutil.pid_exists(pid) for pid, _ in toy.fits())
+    assert not any(psutil.pid_exists(pid) for pid, _ in toy.fits() if pid != os.getpid())
 
 
 def test_each_kind_of_death_has_its_cause():
@@ -111,11 +111,11 @@ def test_a_full_temporary_folder_is_one_message(toy):
 def test_a_worker_over_the_memory_limit_is_stopped_and_one_that_grows_is_not_replaced():
     def grow(megabytes):
         sys.kept = [*getattr(sys, "kept", []), b"x" * megabytes * 10**6]
-        time.sleep(30 if megabytes == 200 else 0.6)  # loky looks for leaks once a second
+        time.sleep(30 if megabytes == 300 else 0.6)  # loky looks for leaks once a second
         return os.getpid()
 
     with WorkerPool(jobs=1, memory_mb=600) as pool:
-        *pids, fault = (result for _, result in pool.map(grow, [0, 350, 0, 0, 200]))
+        *pids, fault = (result for _, result in pool.map(grow, [0, 350, 0, 0, 300]))
     assert len(set(pids)) == 1
     assert fault.out_of_memory and "600 MB" in fault.message
 

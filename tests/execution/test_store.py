@@ -8,10 +8,18 @@ from toy import cli, script
 
 from boosters_eval import DATASETS, DatasetInfo, Metric, SuiteConfig, run_suite
 from boosters_eval.errors import BoostersEvalWarning
+from boosters_eval.execution.backends import InProcess, LocalWorkers
 from boosters_eval.execution.store import store_path
 from boosters_eval.installs.build import package_files, package_fingerprint
 
 SUITE = SuiteConfig(name="t", datasets=["synthetic_reg_small"], libraries=["toy"], seeds=2)
+
+
+@pytest.fixture(autouse=True)
+def without_processes(monkeypatch):
+    """The store is used as with workers, but the fits are made here: starting a process costs more than they do."""
+    monkeypatch.setattr(LocalWorkers, "start", lambda self: None)
+    monkeypatch.setattr(LocalWorkers, "map", InProcess.map)
 
 
 def fitted(toy, suite=SUITE, **options):
@@ -66,7 +74,7 @@ def test_another_metric_needs_no_fit_and_in_process_runs_store_nothing(toy):
 
 def test_a_fingerprint_covers_native_code_and_our_own(toy):
     assert any(name.endswith((".so", ".dylib", ".dll")) for name in package_files("lightgbm"))
-    assert "boosters_eval/metrics.py" in package_files("boosters_eval")
+    assert "boosters_eval/config.py" in package_files("boosters_eval")
     package = toy.folder / "editable"
     package.mkdir()
     (package / "__init__.py").touch()

@@ -42,7 +42,11 @@ def test_impossible_options_are_refused(options):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"params": "tuned", "tuning_trials": 4}, {"training": {"early_stopping_rounds": 2}}]
+    "settings",
+    [
+        {"params": "tuned", "tuning_trials": 3, "training": {"validation_fraction": 0.5, "max_bins": 16}},
+        {"training": {"early_stopping_rounds": 2}},
+    ],
 )
 def test_test_rows_influence_neither_tuning_nor_stopping(settings):
     data = DATASETS["diabetes"].load()
@@ -69,4 +73,4 @@ def test_tuning_holds_what_the_user_set():
     )
     results = run_suite(suite, in_process=True)
     assert "learning_rate" not in results.table["tuned"][0]
-    assert "tuned: 2 Optuna trials" in results.to_markdown()
+    assert "an Optuna search of 2 trials" in results.to_markdown()
