@@ -2097,6 +2097,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                  'boosters_eval/execution/cluster.py'),
                                                  'boosters_eval.execution.cluster._finished': ( 'api/execution/cluster.html#_finished',
                                                                                                 'boosters_eval/execution/cluster.py'),
+                                                 'boosters_eval.execution.cluster._not_about_reconnecting': ( 'api/execution/cluster.html#_not_about_reconnecting',
+                                                                                                              'boosters_eval/execution/cluster.py'),
                                                  'boosters_eval.execution.cluster._workers': ( 'api/execution/cluster.html#_workers',
                                                                                                'boosters_eval/execution/cluster.py')},
             'boosters_eval.execution.comparison': { 'boosters_eval.execution.comparison.compare': ( 'api/execution/comparison.html#compare',

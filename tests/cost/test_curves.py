@@ -58,7 +58,8 @@ def test_a_higher_is_better_metric_is_read_the_right_way_up():
 
 def test_a_fit_that_stopped_early_is_not_told_to_stop_early():
     settings = {"libraries": ["lightgbm"], "seeds": 1, "max_depth": 2, "curves": True, **HERE}
-    stopped = compare(X, Y, learning_rate=0.5, early_stopping_rounds=1, **settings).best_rounds().iloc[0]
+    soon = {"lightgbm": {"early_stopping_min_delta": 0.05}}
+    stopped = compare(X, Y, early_stopping_rounds=1, native=soon, **settings).best_rounds().iloc[0]
     assert stopped["gain_in_last_quarter"] > 0.01 and stopped["state"] == "near the best"
     capped = compare(X, Y, n_estimators=8, early_stopping_rounds=5, **settings).best_rounds().iloc[0]
     assert capped["state"] == "under-trained"
