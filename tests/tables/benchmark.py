@@ -12,12 +12,11 @@ import pandas as pd
 from boosters_eval.tables import load_table, read_table
 
 CASES = [
-    ("csv", "numbers", 50_000, 50),
-    ("csv", "numbers", 200_000, 50),
+    ("csv", "numbers", 100_000, 50),
     ("csv", "mixed", 200_000, 20),
-    ("csv", "numbers", 100, 4_000),
+    ("csv", "numbers", 100, 2_000),
     ("parquet", "numbers", 500_000, 50),
-    ("xlsx", "numbers", 1_000, 50),
+    ("xlsx", "numbers", 400, 50),
 ]
 PANDAS = {"csv": pd.read_csv, "parquet": pd.read_parquet, "xlsx": pd.read_excel}
 
