@@ -19,7 +19,7 @@ from ..designs import Scope
 from ..results import DatasetRecord, Looks, MetricRecord, PairSpread
 from ..runners.causes import Symptom
 from ..stats import CandidateComparison, PairComparison, Verdict, compare_candidates
-from ..stats.rows import RowSpread
+from ..stats.rows import RowSpread, allows_row_test
 from ..stats.sequential import Outlook, outlook
 
 # %% ../../nbs/api/judging/contest.ipynb #7c9ce7ee
@@ -189,6 +189,13 @@ class Contest:
     def verdicts_on_best(self) -> dict[str, Verdict]:
         """The best candidate's verdict against each of the others that has all its scores."""
         return {b: self.comparison.pair(self.best[0], b).verdict for b in self.means if b not in self.best}
+
+    @property
+    def has_narrow_win(self) -> bool:
+        """Whether a win is so near the level that the eagerness of the test from the splits could have made it."""
+        wins = [pair for pair in self.comparison.pairs.values() if pair.verdict in (Verdict.BETTER, Verdict.WORSE)]
+        narrow = any(pair.test == "splits" and (pair.p_value or 0) > self.alpha / 5 for pair in wins)
+        return narrow and allows_row_test(self.record.design, self.record.groups)
 
     @property
     def leads(self) -> bool:

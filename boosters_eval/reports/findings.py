@@ -96,7 +96,19 @@ def _caveats(run: Contests) -> Iterator[str]:
             yield f"Skipped altogether, for the reasons given below: {listing(absent)}."
 
 
+def _narrow_wins(run: Contests) -> Iterator[str]:
+    if where := [c.dataset for contests in run.contested.values() for c in contests if c.has_narrow_win]:
+        yield (
+            f"On {listing(dict.fromkeys(where))}, a narrow win rests on the test from the splits, which names too many "
+            "winners between models of few rounds. A new run with a metric that is a mean over the rows "
+            "gets a safer test."
+        )
+
+
 def _seeds(run: Contests) -> Iterator[str]:
+    judged = {index for contest in run.contests for index in contest.trials.index}
+    if unjudged := len(run.ran) - len(judged):
+        yield f"Left out of the verdicts, as their seeds lie beyond the last look of auto: {count(unjudged, 'trial')}."
     if cut := [contest for contest in run.contests if contest.looks and contest.looks.stop == "budget"]:
         where = listing(dict.fromkeys(contest.dataset for contest in cut))
         yield (
@@ -115,6 +127,7 @@ def findings(run: Contests, focus: str = "") -> list[str]:
         *_trouble(run),
         *_gaps_in_the_scores(run),
         *(focus_answers(run, focus) if focus else answers(run)),
+        *_narrow_wins(run),
         *_degenerate(run),
         *curves.findings(run),
         *tuning.findings(run),

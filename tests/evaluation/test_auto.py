@@ -68,3 +68,10 @@ def test_a_guest_runs_for_each_of_its_contests_but_each_keeps_its_own_seeds():
 def test_auto_is_suggested_where_it_would_help(results):
     assert "--seeds auto" in run_suite(SUITE.replace(seeds=3), in_process=True).to_markdown()
     assert "--seeds auto" not in results.to_markdown()
+
+
+def test_seeds_that_are_added_later_are_not_judged_in_silence(results):
+    later = run_suite(SUITE.replace(datasets=["synthetic_reg_small"], seeds=[47, 48]), in_process=True)
+    joined = ResultCollection.concat([results, later])
+    assert "beyond the last look of auto: 4 trials." in " ".join(joined.analyse().findings())
+    assert joined.verdicts()["n"].tolist() == results.verdicts()["n"].tolist()

@@ -49,6 +49,13 @@ def test_the_summary_marks_the_best_and_whether_its_lead_is_real(results):
     assert summary_row(with_scores(results, base, base)) == ["**11.50 ± 1.29**", "**11.50 ± 1.29**", "identical"]
 
 
+def test_a_narrow_win_from_the_splits_is_flagged_and_a_clear_one_is_not(results):
+    base, noise = np.array([10.0, 11, 12, 13]), np.array([0, 0.3, -0.3, 0])
+    for lead, flagged in ((0.8, True), (3, False)):
+        text = " ".join(with_scores(results, base, base + lead + noise).analyse().findings())
+        assert "significantly better" in text and ("a narrow win rests on" in text) == flagged
+
+
 def test_the_direction_is_the_metrics(results):
     analysis = results.analyse(metric="r2")
     [contest] = [c for c in analysis.groups["gbdt"] if c.dataset == "diabetes"]

@@ -14,8 +14,22 @@ def test_results_v1(suffix):
     assert results.tally() == "8 trials ok (0 reused)"
     assert results.provenance.datasets["shops"].design.n_folds == 2
     assert "shallow" in results.to_markdown()
+    (pair,) = results.verdicts().itertuples()  # as the release judged it
+    assert (pair.a, pair.b, pair.verdict, pair.test) == ("shallow", "extra", "inconclusive", "splits")
+    assert [*pair.interval, pair.p_value] == pytest.approx([-1.82977947778, 2.33285761445, 0.72616676923])
     check = check_baseline(results, FORMATS / "baseline-v1.json", tolerance=0, metrics=["rmse", "r2"])
     assert [verdict.change for verdict in check.verdicts] == [0] * 6
+
+
+@pytest.mark.parametrize("suffix", ["json", "csv", "parquet"])
+def test_results_v2(suffix):
+    results = ResultCollection.load(FORMATS / f"results-v2.{suffix}")
+    (pair,) = results.verdicts().itertuples()
+    assert (pair.a, pair.b, pair.test) == ("shallow", "extra", "rows")
+    assert results.provenance.looks[0].seeds[0] == 5 and set(results.curves()["round"]) >= {1, 5}
+    if suffix == "parquet":
+        first = results.predictions().query("variant == 'shallow' and seed == 42 and fold == 0")
+        assert ((first["y"] - first["prediction"]) ** 2).mean() ** 0.5 == pytest.approx(results.table.loc[0, "rmse"])
 
 
 def test_suite_v1():
