@@ -106,7 +106,8 @@ def test_one_segment_is_the_whole_and_more_are_corrected(churn):
 
 def test_segments_of_numbers_gaps_and_ordered_levels(churn):
     assert churn.by_segment("size")["segment"].tolist() == ["S", "M", "L"]
-    assert segments_of(make_dataset(pd.DataFrame({"n": range(N)}), SIGNAL.to_numpy(), "regression"), "n")[1][1] == "80 to 159"
+    numbered = make_dataset(pd.DataFrame({"n": range(N)}), SIGNAL.to_numpy(), "regression")
+    assert segments_of(numbered, "n")[1][1] == "80 to 159"
     assert churn.by_segment("seen")["segment"][0] == "2024-05-01 to 2024-05-01 00:01:19"
     spend = churn.by_segment("spend", metric="auc")
     assert len(spend) == 6 and spend["segment"].iloc[-1] == "(missing)"
