@@ -163,8 +163,8 @@ _TONES = {"better": "good", "worse": "bad", "inconclusive": "quiet"}
 _HOW = (
     "Candidates took turns, one fit at a time, in several new processes. A ratio is to the candidate with the best "
     f"score, with a 99% interval over those processes; equivalent means within {COST_TOLERANCE:.0%}. Throughput and "
-    "latency include the runner's encoding of the rows. Memory is the rise while training, and counts as at least 1 MB. "
-    "Failed and degenerate candidates are left out."
+    "latency include the runner's encoding of the rows. Memory is the rise while training, and counts as at least "
+    "1 MB. Failed and degenerate candidates are left out."
 )
 
 

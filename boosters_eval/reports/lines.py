@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 # %% ../../nbs/api/reports/lines.ipynb #86d1b3c0
 @dataclass(frozen=True, eq=False)
 class Line:
-    """`y` against `x`, with a band from `low` to `high`. `marked` are the positions that get a marker; by default all."""
+    """`y` against `x`, with a band from `low` to `high`. The positions `marked`, or all, get a marker."""
 
     name: str
     x: Any

@@ -99,7 +99,8 @@ def _crossings(result: ScalingResult) -> Iterator[str]:
         where = f"between {row['after']:,} and {row['before']:,} {axis}"
         if axis != "threads":
             where = f"at about {at:,.0f} {axis}, {where.removesuffix(f' {axis}')}"
-        yield f"In {_MEASURES[row['measure']]}, {row['candidate']} overtakes {row['overtakes']} {where} ({_place(row)})."
+        measure = _MEASURES[row["measure"]]
+        yield f"In {measure}, {row['candidate']} overtakes {row['overtakes']} {where} ({_place(row)})."
 
 
 def _endings(result: ScalingResult) -> Iterator[str]:
@@ -206,7 +207,7 @@ class ScalingReport:
         if whole:
             blocks += [picture(axis, caption, partial(self.plot, axis)) for axis in _slices(result.summary())]
         method = Note(
-            f"Each value is the median of {count(result.provenance.repeats, 'fit')}, one at a time and in turns, after a "
+            f"Each value is the median of {count(result.provenance.repeats, 'fit')}, taken in turns after a "
             "warm-up. Memory is the rise of the resident set while training. Scores are on the same test rows at every "
             "size; they come from one split, so they show a trend and are no verdict."
         )

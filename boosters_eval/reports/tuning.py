@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 # %% ../../nbs/api/reports/tuning.ipynb #db04a375
 def _line(label: str, trials: pd.DataFrame, x: str) -> Line:
     scores = trials.pivot_table(index=x, columns=["seed", "fold"], values="test", aggfunc="last").ffill().dropna()
-    mean, spread = scores.mean(axis=1), scores.std(axis=1).fillna(0)
+    mean, spread = scores.mean(axis=1), (scores - scores.head(1).mean()).std(axis=1).fillna(0)
     budget = np.repeat(scores.index, 2)[1:]  # a score holds until the next trial ends
     mean, spread = np.repeat(mean.to_numpy(), 2)[:-1], np.repeat(spread.to_numpy(), 2)[:-1]
     return Line(label, budget, mean, mean - spread, mean + spread, [len(budget) - 1] if len(budget) else None)
@@ -60,7 +60,7 @@ def _figure(run: Contests, contests: Sequence[Contest], x: str) -> "Figure":
 def plot_tuning(
     run: Contests, x: str = "trial", datasets: Sequence[str] | str | None = None, group: str | None = None
 ) -> "Figure":
-    """The test score that each budget, in `trial`s or `seconds`, would have given: its mean and standard deviation."""
+    """The test score that each budget, in `trial`s or `seconds`, would have given, with the spread of its change."""
     if x not in ("trial", "seconds"):
         raise unknown("axis", x, ["trial", "seconds"])
     tuning(run)  # raises if there was no search
@@ -68,7 +68,8 @@ def plot_tuning(
 
 # %% ../../nbs/api/reports/tuning.ipynb #6e028b1b
 def _where(run: Contests, cases: pd.DataFrame) -> str:
-    return f"{listing(dict.fromkeys(_who(run, name) for name in cases['candidate']))} on {listing(cases['dataset'].unique())}"
+    who = dict.fromkeys(_who(run, name) for name in cases["candidate"])
+    return f"{listing(who)} on {listing(cases['dataset'].unique())}"
 
 
 def _who(run: Contests, candidate: str) -> str:
@@ -142,7 +143,7 @@ def section(run: Contests) -> list[Block]:
     ]
     table = Table(["Data set", "Candidate", "Trials", "Seconds", "First trial", "Tuned", "Gain"], rows, range(2, 7))
     x = "seconds" if run.provenance.suite.get("tuning_seconds") else "trial"
-    caption = "The test score had the search ended there: the mean and standard deviation over the splits."
+    caption = "The test score had the search ended there: the mean over the splits, and the spread of its change."
     return [
         Heading("Tuning"),
         picture(
@@ -150,9 +151,9 @@ def section(run: Contests) -> list[Block]:
         ),
         table if len(rows) <= 20 else Details("What each search spent and gained", [table]),
         Note(
-            "Means over the splits, by the primary metric on the test rows, which no search sees. The first trial is the "
-            "plain setting with its rounds chosen. Training times elsewhere in this report are those of the final fit, "
-            "without the search."
+            "Means over the splits, by the primary metric on the test rows, which no search sees. The first trial is "
+            "the plain setting with its rounds chosen. Training times elsewhere in this report are those of the "
+            "final fit, without the search."
         ),
         *_chosen(run),
     ]

@@ -154,7 +154,7 @@ class ScalingResult:
         return _frame(_efficiency(self.summary()), "candidate rows columns threads against speedup efficiency low high")
 
     def crossovers(self) -> pd.DataFrame:
-        """Where a `candidate` `overtakes` another: `at` about this size, `after` one that was run and `before` another."""
+        """Where a `candidate` `overtakes` another: `at` about this size, `after` and `before` two that ran."""
         found = _crossovers(self.summary(), bool(self.metric.higher_is_better))
         return _frame(found, "candidate overtakes axis measure rows columns threads at after before")
 

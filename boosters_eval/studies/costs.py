@@ -42,7 +42,7 @@ def _measured(run: Contests) -> Iterator[tuple[Contest, dict[str, pd.DataFrame]]
         raise ConfigError("these results hold no measured costs; run with --timing, or timing=True")
     table = run.measurements["costs"]
     table = table.reindex(columns=table.columns.union([cost.measurement for cost in COSTS.values()]))
-    by_entry = {key: rows for key, rows in table.groupby(["dataset", "candidate"])}  # noqa: C416
+    by_entry = dict(list(table.groupby(["dataset", "candidate"])))
     for contest in run.contests:
         keys = {
             label: (contest.dataset, contest.ids[label]) for label in contest.means if label not in contest.degenerate
@@ -92,7 +92,7 @@ def _beats(contest: Contest, measured: dict[str, pd.DataFrame], a: str, b: str, 
 
 
 def frontier(run: Contests, tolerance: float = COST_TOLERANCE) -> pd.DataFrame:
-    """Each candidate's mean `score` and median `seconds` of training, and a candidate that it is `beaten_by`, if any."""
+    """Each candidate's mean `score` and median `seconds` of training, and whom it is `beaten_by`, if anyone."""
     rows = []
     for contest, measured in _measured(run):
         for label, own in measured.items():

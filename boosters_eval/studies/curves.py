@@ -51,7 +51,7 @@ class Curve:
 def contest_curves(run: Contests) -> dict[Contest, dict[str, Curve]]:
     """For each contest that has any, the curves of its complete candidates, by label."""
     found: dict[Contest, dict[str, Curve]] = {}
-    by_entry = {key: points for key, points in curves(run).groupby(["dataset", "candidate"])}
+    by_entry = dict(list(curves(run).groupby(["dataset", "candidate"])))
     for contest in run.contests:
         for label, candidate in contest.ids.items():
             points = by_entry.get((contest.dataset, candidate))
