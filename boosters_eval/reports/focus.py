@@ -44,7 +44,7 @@ def focus_answers(run: Contests, name: str) -> Iterator[str]:
     """How the candidates called `name` stand."""
     standings, broken = run.standings(name), list(_broken(run, name))
     tally = Counter(_OUTCOMES[gap.verdict].text for _, gap in standings)
-    outcomes = f"loses {tally['loses']}, ties {tally['ties']} and wins {tally['wins']}; {tally['open']} are open"
+    outcomes = f"loses {tally['loses']}, ties {tally['ties']} and wins {tally['wins']}, with {tally['open']} open"
     if broken:
         outcomes += f", and in {len(broken)} it has no sound model"
     yield f"Against the best other in {count(len(standings) + len(broken), 'contest')}, {name} {outcomes}."

@@ -28,7 +28,7 @@ _CONTENT_STYLE = """
 .be th { border-bottom-width: 2px; vertical-align: bottom }
 .be tbody tr:hover { background: var(--wash) }
 .be .number { text-align: right }
-.be td small { display: block; font-size: .88em; opacity: .85 }
+.be td small { display: block; font-size: .88em; opacity: .85; white-space: normal }
 .be td.long { white-space: normal; min-width: 20em }
 .be .good { background: #009e7326 } .be .bad { background: #d55e0030 } .be .quiet { opacity: .65 }
 .be figure { margin: 1.2em 0 }
@@ -41,7 +41,7 @@ _CONTENT_STYLE = """
 _PAGE_STYLE = """
 :root { color-scheme: light dark }
 body { margin: 0; font-family: system-ui, sans-serif; color: #1f2328; --paper: #fff; background: var(--paper) }
-main { max-width: 64rem; margin: 0 auto; padding: 2rem clamp(.9rem, 4vw, 2rem) 4rem }
+main { max-width: 70rem; margin: 0 auto; padding: 2rem clamp(.9rem, 4vw, 2rem) 4rem }
 h1 { font-size: clamp(1.5rem, 5vw, 2.1rem); line-height: 1.2; margin: 0 0 .6rem }
 h2 { font-size: 1.35rem; margin: 2.4rem 0 .6rem; padding-bottom: .25rem; border-bottom: 1px solid var(--line) }
 h3 { font-size: 1.05rem; margin: 1.6rem 0 .3rem }

@@ -114,11 +114,11 @@ def plot_differences(contests: Sequence[Contest], looks: Looks) -> Figure:
 
 def plot_standings(standings: Sequence[tuple[Contest, Gap]], looks: Looks) -> Figure:
     """How much worse than the best other a candidate is in each of its contests."""
-    figure, [ax] = panels(1, width=8, height=0.6 + 0.2 * len(standings))
+    figure, [ax] = panels(1, width=5.5, height=0.6 + 0.2 * len(standings))
     contests = [contest for contest, _ in standings]
     for y, (contest, gap) in enumerate(standings):
         _draw_gap(ax, gap, y, looks[contest.ids[gap.label]])
-    _gap_axis(ax, contests[0].margin, "Ahead of the best other (left), or behind it (right)")
+    _gap_axis(ax, contests[0].margin, "← ahead of the best other · behind it →")
     ax.set_ylim(len(standings) - 0.3, -0.7)
     ax.set_yticks(range(len(standings)), [_name(contest, contests) for contest in contests])
     return figure

@@ -10,7 +10,7 @@ __all__ = ['MINIMAL_SUITE', 'QUICK_SUITE', 'FULL_SUITE', 'ABLATION_GROWTH', 'ABL
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..config import BoosterType, TrainingConfig
+from ..config import BoosterType, ParamsMode, TrainingConfig
 from ..datasets import DATASETS
 from ..errors import ConfigError
 from .candidate import Candidate
@@ -100,7 +100,10 @@ ARENA_SUITE = _suite(
     3,
     libraries=_BOOSTING_LIBRARIES,
     optional=_BOOSTING_LIBRARIES,
-    candidates=[Candidate(name="default", params="defaults"), Candidate(name="tuned", params="tuned")],
+    candidates=[
+        Candidate(name="default", params=ParamsMode.DEFAULTS),
+        Candidate(name="tuned", params=ParamsMode.TUNED),
+    ],
     tuning_trials=8,
     meet="all",
     copies="together",
