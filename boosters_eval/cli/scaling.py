@@ -10,7 +10,7 @@ import shlex
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -70,7 +70,9 @@ def scaling(
     for path in results or ():
         check_table_path(path)
     set_aside(outputs)
-    settings = {name: ",".join(value) if name in AXES else value for name, value in given(flags).items()}
+    settings: dict[str, Any] = {
+        name: ",".join(value) if name in AXES else value for name, value in given(flags).items()
+    }
     result = run_scaling(data, **settings, **given(table))
     if Path(sys.argv[0]).stem in ("boosters-eval", "__main__"):
         command = shlex.join(["boosters-eval", *sys.argv[1:]])

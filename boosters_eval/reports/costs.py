@@ -96,6 +96,7 @@ def _finding(contest: Contest, training: pd.DataFrame) -> tuple[int, str] | None
     """The rank of what is most worth saying of this contest, and the words."""
     best, others = training["reference"].iloc[0], training.iloc[1:].sort_values("ratio")
     said = []
+    row: Any
     for row in others[others["verdict"] == Verdict.BETTER].itertuples():
         gap, time = (
             contest.gap(str(row.label), best),

@@ -111,7 +111,7 @@ def _endings(result: ScalingResult) -> Iterator[str]:
         place = _place(dict(zip(AXES, size, strict=True)))
         yield f"{listing(own['candidate'])} {words[str(status)]} at {place}: {str(message).rstrip('.')}."
     for message, own in points[points["status"] == "skipped"].groupby("message", sort=False):
-        yield f"Skipped {listing(own['candidate'].unique())}: {message}."
+        yield f"Skipped {listing(own['candidate'].unique())}: {message!s}."
 
 
 def _findings(result: ScalingResult) -> list[str]:

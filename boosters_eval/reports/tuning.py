@@ -38,8 +38,8 @@ def _line(label: str, trials: pd.DataFrame, x: str) -> Line:
     scores = trials.pivot_table(index=x, columns=["seed", "fold"], values="test", aggfunc="last").ffill().dropna()
     mean, spread = scores.mean(axis=1), (scores - scores.head(1).mean()).std(axis=1).fillna(0)
     budget = np.repeat(scores.index, 2)[1:]  # a score holds until the next trial ends
-    mean, spread = np.repeat(mean.to_numpy(), 2)[:-1], np.repeat(spread.to_numpy(), 2)[:-1]
-    return Line(label, budget, mean, mean - spread, mean + spread, [len(budget) - 1] if len(budget) else None)
+    level, half = np.repeat(mean.to_numpy(), 2)[:-1], np.repeat(spread.to_numpy(), 2)[:-1]
+    return Line(label, budget, level, level - half, level + half, [len(budget) - 1] if len(budget) else None)
 
 
 def _tuned_contests(run: Contests) -> list[Contest]:

@@ -113,7 +113,7 @@ def _crossovers(points: pd.DataFrame, higher_is_better: bool) -> Iterator[dict[s
 # %% ../../nbs/api/scaling/result.ipynb #5f8f674c
 def _frame(rows: Iterator[dict[str, Any]], columns: str) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=columns.split())
-    return table.astype(dict.fromkeys(table.columns.intersection(AXES), "Int64"))
+    return table.astype(dict.fromkeys(table.columns.intersection(list(AXES)), "Int64"))
 
 
 def check_table_path(path: StrPath) -> None:

@@ -130,7 +130,9 @@ class _Run:
 
     def _trials(self, data: Dataset, points: list[_Point]) -> dict[_Point, Trial]:
         entrants = [
-            Entrant(c.runner, c.candidate.booster_type, c.candidate.training, c.params, c.build and c.build.version)
+            Entrant(
+                c.runner, c.candidate.booster_type, c.candidate.training, c.params, c.build.version if c.build else None
+            )
             for c in self.contenders.values()
         ]
         setups, notes = configure(entrants, data, self.grid.seed)
@@ -266,7 +268,11 @@ def run_scaling(
     `timeout` seconds, and its process `memory_mb`, by default 80% of the free memory; past that, larger sizes
     are not tried.
     """
-    asked = {"rows": 10 if rows is None else rows, "columns": 1 if columns is None else columns, "threads": threads}
+    asked: dict[str, Any] = {
+        "rows": 10 if rows is None else rows,
+        "columns": 1 if columns is None else columns,
+        "threads": threads,
+    }
     grid = _Grid(**asked, repeats=repeats, seed=seed)
     grid.sizes()  # absurd sizes are refused before any data is read
     limit = round(0.8 * psutil.virtual_memory().available / 1e6) if memory_mb is None else memory_mb

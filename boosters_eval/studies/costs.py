@@ -74,7 +74,7 @@ def cost_table(run: Contests, tolerance: float = COST_TOLERANCE) -> pd.DataFrame
         for label, own in measured.items():
             for name, cost in COSTS.items():
                 values = own["predict_rows"] / own[cost.measurement] if name == "throughput" else own[cost.measurement]
-                row = {"dataset": contest.dataset, "group": contest.group, "label": label, "cost": name}
+                row: dict[str, Any] = {"dataset": contest.dataset, "group": contest.group, "label": label, "cost": name}
                 row |= {"value": values.astype(float).dropna().median(), "unit": cost.unit, "reference": reference}
                 rows.append(row | (_against(own, measured[reference], name, tolerance) if label != reference else {}))
     columns = ["dataset", "group", "label", "cost", "value", "unit", "reference", "ratio", "low", "high", "sessions"]
