@@ -16,6 +16,7 @@ import pandas as pd
 from ..judging import Contests
 from .document import Block, Bullets, Cell, Code, Details, Note, Table, count, listing, number
 from ..results import Entry
+from ..studies.tuning import entries_as_fitted
 
 # %% ../../nbs/api/reports/records.ipynb #4988ee43
 _COSTS = {"fit_seconds": "Fit (s)", "predict_seconds": "Predict (s)"}
@@ -136,7 +137,7 @@ def _by_data_sets(entries: Sequence[Entry]) -> list[list[str]]:
 def parameters(run: Contests) -> list[Block]:
     """The native parameters that each candidate was given."""
     by_candidate: dict[str, list[Entry]] = defaultdict(list)
-    for entry in run.provenance.entries:
+    for entry in entries_as_fitted(run):
         by_candidate[_who(*entry.key[1:])].append(entry)
     rows = {who: _by_data_sets(entries) for who, entries in by_candidate.items()}
     opening = f"Parameters are {fairness(run)}. They are shown for the first seed."

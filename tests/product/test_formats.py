@@ -25,7 +25,8 @@ def test_results_v1(suffix):
 def test_results_v2(suffix):
     results = ResultCollection.load(FORMATS / f"results-v2.{suffix}")
     (pair,) = results.verdicts().itertuples()
-    assert (pair.a, pair.b, pair.test) == ("shallow", "extra", "rows")
+    assert (pair.a, pair.b, pair.verdict, pair.test) == ("shallow", "extra", "inconclusive", "rows")
+    assert pair.interval == pytest.approx((-0.55396731975, 1.87054630454))
     assert results.provenance.looks[0].seeds[0] == 5 and set(results.curves()["round"]) >= {1, 5}
     if suffix == "parquet":
         first = results.predictions().query("variant == 'shallow' and seed == 42 and fold == 0")
