@@ -91,8 +91,8 @@ def section(run: Contests) -> list[Block]:
         blocks.append(Picture(f"ratings-{number}", caption, partial(_svg, run, group, found)))
     how = (
         "Every two candidates meet on every split, and each data set counts once. A lead of 400 in Elo means odds of "
-        "ten to one. The distance is the share of its error that a candidate would lose by being the best on each split. "
-        f"The {100 * (1 - run.alpha):g}% intervals come from resampling the data sets; they describe, and are no test."
+        "ten to one. The distance is the share of its error that a candidate would lose by being the best on each "
+        f"split. The {100 * (1 - run.alpha):g}% intervals come from resampling the data sets; they are no test."
     )
     return [*blocks, Note(how)]
 

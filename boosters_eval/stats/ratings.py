@@ -75,7 +75,7 @@ def _complete(errors: Any, notes: list[str]) -> pd.DataFrame:
     frame = frame.drop(index=gaps)
     if frame.shape[1] < 2 or frame.index.nunique() < 2:
         raise ConfigError("ratings need two candidates, and two data sets on which all candidates have a score")
-    if failed := [f"{name} on {count}" for name, count in np.isposinf(frame).sum().items() if count]:
+    if failed := [f"{name} on {count}" for name, count in frame.eq(np.inf).sum().items() if count]:
         notes.append(f"A split without a finite score counts as lost: {', '.join(failed)} of {len(frame)} splits.")
     return frame
 

@@ -65,7 +65,8 @@ def test_a_score_becomes_what_it_lacks_of_one(results):
 
 def test_the_report_has_the_section_from_six_data_sets_on(results):
     page = results.to_markdown()
-    assert "Ratings across 6 independent data sets" in page and "highest Elo rating" in page and "<i>stump" not in page
+    assert "Ratings across 6 independent data sets" in page and "highest Elo rating" in page
+    assert "<i>stump" not in "".join(page.split("```")[::2])  # in a code block it stays text
     assert "Elo" not in results.filter(dataset=SMALL[:5]).to_markdown()
     assert len(results.plot_ratings().axes) == 2
     with pytest.raises(ConfigError, match="two independent data sets"):
