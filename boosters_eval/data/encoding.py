@@ -78,7 +78,7 @@ class Column:
         if numbers is None or _numeric_kind(values) != self.kind:
             now = "categories" if numbers is None else f"{_numeric_kind(values)}s"
             raise ConfigError(f"column {self.name!r} held {self.kind}s in training, but now holds {now}; convert it")
-        return numbers - self.origin
+        return np.asarray(numbers - self.origin)
 
 
 def _with_gaps(codes: Array) -> Array:

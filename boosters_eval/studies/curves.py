@@ -93,7 +93,7 @@ def best_rounds(run: Contests) -> pd.DataFrame:
     rows = []
     for contest, by_label in contest_curves(run).items():
         for label, curve in by_label.items():
-            rounds = curve.loss.index
+            rounds = curve.loss.index.to_numpy()
             best, last = int(rounds[curve.loss.argmin()]), int(rounds[-1])
             earlier = int(rounds[np.abs(rounds - 0.75 * last).argmin()])
             lost, overfitted = _gain(curve, last, best, run.margin)

@@ -130,7 +130,7 @@ def calibration(
     bins: int = 10,
     label: Any = None,
 ) -> pd.DataFrame:
-    """The mean that was `predicted` and the one `observed`, in bins that each hold a `share` of the test rows' weight."""
+    """The mean that was `predicted` and the one `observed`, in bins that each hold a `share` of the test weight."""
     if not isinstance(bins, int) or not 1 <= bins <= 1000:
         raise ConfigError(f"bins must be a whole number from 1 to 1,000, not {bins!r}")
 

@@ -78,8 +78,8 @@ class _Reader:
 class RefittedModel:
     """A candidate that was fitted on all rows; get one from `results.refit`.
 
-    It takes a pandas, polars or Arrow table with the training columns in any order, among others. A level that it has not
-    seen counts as missing. `config` holds its settings.
+    It takes a pandas, polars or Arrow table with the training columns in any order, among others. A level that it has
+    not seen counts as missing. `config` holds its settings.
     """
 
     def __init__(self, name: str, fitted: FittedModel, data: Dataset) -> None:
@@ -97,7 +97,7 @@ class RefittedModel:
         """The classes, in the order of the columns of `predict_proba`. Of two, the second is the positive one."""
         if not self._reader.labels:
             raise AttributeError(f"a {self.config.task} model has no classes")
-        return pd.Index(self._reader.labels, tupleize_cols=False).to_numpy()
+        return np.asarray(pd.Index(self._reader.labels, tupleize_cols=False))
 
     @property
     def native(self) -> Any:

@@ -181,7 +181,8 @@ def by_segment(
 ) -> pd.DataFrame:
     """For each segment and each pair of candidates, `a` relative to `b`; `a` is the better over all rows.
 
-    `by` names a column, or has a value for each row. Saved results need their `data`. `metric` is by default the primary.
+    `by` names a column, or has a value for each row. Saved results need their `data`.
+    `metric` is by default the primary one.
     `low` and `high` bound the `difference`. They and `p_value` are corrected for the number of segments.
     """
     dataset = which_dataset(run.provenance, dataset)
