@@ -99,7 +99,16 @@ def _shares_columns(runner: Runner, config: BenchmarkConfig) -> bool:
     return matched and not runner.takes_source and not runner.unsupported(config)
 
 
-def _pooling(asked: Sequence[tuple[Runner, BenchmarkConfig]], data: Dataset) -> tuple[int | None, list[Note]]:
+def _too_many_levels(runner: Runner, config: BenchmarkConfig, levels: Mapping[str, int]) -> Setup | None:
+    for column, count in levels.items():
+        if runner.refuses_levels(config, count):
+            return Setup(config, skipped=f"{runner.name} cannot take the {count:,} levels of the column {column!r}")
+    return None
+
+
+def _pooling(
+    asked: Sequence[tuple[Runner, BenchmarkConfig]], levels: Mapping[str, int]
+) -> tuple[int | None, list[Note]]:
     """The most codes that a column may keep, if one has more, and a warning for each that has."""
     limits = [
         (limit, runner.name)
@@ -111,14 +120,14 @@ def _pooling(asked: Sequence[tuple[Runner, BenchmarkConfig]], data: Dataset) -> 
     limit, library = min(limits)
     notes = [
         warning(
-            f"the column {data.feature_names[j]!r} has {levels:,} levels, and {library} takes {limit}, "
+            f"the column {column!r} has {count:,} levels, and {library} takes {limit}, "
             f"so under matched parameters every library gets the {limit - 1} most frequent of each training split, "
             "and the rest as missing. Each splits so many levels in its own way, which may decide the verdict; "
             "--drop removes the column.",
             "pooling",
         )
-        for j in data.categorical
-        if (levels := len(np.unique(data.X[:, j]))) > limit
+        for column, count in levels.items()
+        if count > limit
     ]
     return limit if notes else None, notes
 
@@ -138,7 +147,8 @@ def _caveats(entrants: Sequence[Entrant], setups: Sequence[Setup], data: Dataset
 def configure(entrants: Sequence[Entrant], data: Dataset, seed: int) -> tuple[list[Setup], list[Note]]:
     """A setup for each of `entrants`, and notes on what is done to `data` for them."""
     asked = [(entrant.runner, _config(entrant, data, seed)) for entrant in entrants]
-    limit, notes = _pooling(asked, data)
+    levels = {data.feature_names[j]: len(np.unique(data.X[:, j])) for j in data.categorical}
+    limit, notes = _pooling(asked, levels)
     chosen: dict[BoosterType, Conditioning] = {}
     setups = []
     for entrant, (runner, config) in zip(entrants, asked, strict=True):
@@ -147,7 +157,7 @@ def configure(entrants: Sequence[Entrant], data: Dataset, seed: int) -> tuple[li
                 chosen[config.booster_type] = choose_conditioning(data, config)
             shared = limit if _shares_columns(runner, config) else None
             config = config.replace(conditioning=chosen[config.booster_type].replace(max_categories=shared))
-        setups.append(_setup(entrant, config))
+        setups.append(_too_many_levels(runner, config, levels) or _setup(entrant, config))
     for kind, conditioning in chosen.items():
         for note in conditioning_notes(conditioning, data):
             for_all = all(note in conditioning_notes(other, data) for other in chosen.values())

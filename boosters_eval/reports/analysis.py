@@ -93,7 +93,7 @@ def _standings_picture(run: Contests, focus: str) -> Picture:
 def _opening(run: Contests, focus: str) -> list[Block]:
     """The first screen. With a focus, its table stands in for the summary."""
     warnings = [f"{note}." for note in run.provenance.warnings]
-    sentences = warnings + ratings.findings(run) + findings(run, focus) + records.data_notes(run, only_warnings=True)
+    sentences = warnings + findings(run, focus) + records.data_notes(run, only_warnings=True)
     table = (
         [Heading(f"Where {focus} stands"), *focus_table(run, focus)] if focus else [Heading("Summary"), *summary(run)]
     )

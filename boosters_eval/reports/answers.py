@@ -44,7 +44,8 @@ def _one_contest(contest: Contest) -> str:
         return sentence
     if undecided[0].pair.n < 2:
         return f"{sentence} Its lead over {_by(undecided)} cannot be judged from one sample."
-    allowing = ", once the number of pairs is allowed for" if any(map(open_for_multiplicity, undecided)) else ""
+    narrowly = any(open_for_multiplicity(gap, contest.margin) for gap in undecided)
+    allowing = ", once the number of pairs is allowed for" if narrowly else ""
     return f"{sentence} Its lead over {_by(undecided)} is open{allowing}; {remedy(undecided)}."
 
 # %% ../../nbs/api/reports/answers.ipynb #4059af18
@@ -63,7 +64,7 @@ def _wins(contests: Sequence[Contest]) -> Iterator[str]:
 
 def _many_contests(contests: Sequence[Contest]) -> Iterator[str]:
     pairs = [pair for contest in contests for pair in contest.comparison.pairs.values()]
-    yield f"{sum(map(is_decided, pairs))} of {count(len(pairs), 'pair')} on {len(contests)} data sets are decided."
+    yield f"Decided: {sum(map(is_decided, pairs))} of {count(len(pairs), 'pair')}, on {len(contests)} data sets."
     yield from _wins(contests)
     sound = [c for c in contests if not c.incomplete and not c.degenerate]
     if level := [c.dataset for c in sound if len(_with(c, Verdict.EQUIVALENT)) == len(c.gaps)]:

@@ -113,7 +113,7 @@ def percent(share: Any, sign: str = "+") -> str:
     """A share as a percentage, with as many decimals as its size deserves."""
     if not _exists(share):
         return DASH
-    return f"{100 * share:{sign},.{0 if abs(share) >= 0.0995 else 1 if abs(share) >= 0.00995 else 2}f}%"
+    return f"{100 * share:{sign}z,.{0 if abs(share) >= 0.0995 else 1 if abs(share) >= 0.00995 else 2}f}%"
 
 
 def span(interval: tuple[float, float] | None) -> str:

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ..judging import Contest, Contests
-from . import costs, curves, tuning
+from . import costs, curves, ratings, tuning
 from .answers import answers
 from .document import count, listing
 from .focus import focus_answers
@@ -130,6 +130,7 @@ def findings(run: Contests, focus: str = "") -> list[str]:
         *_trouble(run),
         *_gaps_in_the_scores(run),
         *(focus_answers(run, focus) if focus else answers(run)),
+        *ratings.findings(run),
         *_narrow_wins(run),
         *_degenerate(run),
         *curves.findings(run),

@@ -86,8 +86,8 @@ def section(run: Contests) -> list[Block]:
     for number, (group, found) in enumerate(rated.items(), 1):
         if len(run.groups) > 1:
             blocks.append(Heading(group, 3))
-        caption = f"Ratings across {found.n_datasets} independent data sets."
-        blocks += [caption, _table(found), *found.notes]
+        blocks += [f"Ratings across {found.n_datasets} independent data sets.", _table(found), *found.notes]
+        caption = "Elo ratings and distances from the best, with their intervals."
         blocks.append(Picture(f"ratings-{number}", caption, partial(_svg, run, group, found)))
     how = (
         "Every two candidates meet on every split, and each data set counts once. A lead of 400 in Elo means odds of "
@@ -104,8 +104,10 @@ def findings(run: Contests) -> list[str]:
         top, second = found.table.index[:2]
         where = f" in {group}" if len(run.groups) > 1 else ""
         if (rate := found.table["win_rate"][top]) > found.table["win_rate"][second] + 1e-9:
+            close = found.table["elo_low"][top] <= found.table["elo_high"][second]
+            overlap = " Their intervals overlap, so that order may be chance." if close else ""
             lines.append(
                 f"Across {found.n_datasets} data sets{where}, {top} has the highest Elo rating. It wins {rate:.0%} of "
-                f"its meetings, and {found.wins[second][top]:.0%} of those with the next, {second}."
+                f"its meetings, and {found.wins[second][top]:.0%} of those with the next, {second}.{overlap}"
             )
     return lines

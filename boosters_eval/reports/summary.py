@@ -9,7 +9,19 @@ __all__ = ['DEGENERATE', 'metric_name', 'verdict_word', 'gap_text', 'open_for_mu
 from collections.abc import Sequence
 
 from ..judging import Contest, Contests, Gap
-from .document import DASH, Block, Cell, Details, Heading, Note, Table, number, percent, span
+from boosters_eval.reports.document import (
+    DASH,
+    Block,
+    Cell,
+    Details,
+    Heading,
+    Note,
+    Table,
+    count,
+    number,
+    percent,
+    span,
+)
 from ..stats import Verdict
 
 # %% ../../nbs/api/reports/summary.ipynb #42be48b7
@@ -33,9 +45,12 @@ def gap_text(gap: Gap) -> str:
     return f"{percent(gap.size, sign='')} ({span(gap.interval)})" if gap.interval else percent(gap.size, sign="")
 
 
-def open_for_multiplicity(gap: Gap) -> bool:
-    """Whether it is open although its own interval excludes zero."""
-    return gap.verdict is Verdict.INCONCLUSIVE and gap.interval is not None and gap.interval[0] > 0
+def open_for_multiplicity(gap: Gap, margin: float) -> bool:
+    """Whether it is open although its own interval excludes zero, or lies within the `margin`."""
+    if gap.verdict is not Verdict.INCONCLUSIVE or gap.interval is None:
+        return False
+    low, high = gap.interval
+    return low > 0 or (-margin < low and high < margin)
 
 
 def remedy(gaps: Sequence[Gap]) -> str:
@@ -106,7 +121,7 @@ def _one_below_another(contest: Contest) -> list[Block]:
         shown = Cell(score.text, score.bold, score.tone)
         rows.append([label, shown, gap_text(gap) if gap else "", verdict, short_remedy([gap]) if gap else ""])
     columns = [contest.dataset, metric_name(contest), "Behind the best", "Verdict", "If open"]
-    about = Note(f"{contest.n_seeds} seeds. The constant scores {number(contest.floor)}.")
+    about = Note(f"{count(contest.n_seeds, 'seed')}. The constant scores {number(contest.floor)}.")
     if len(rows) <= _SHOWN + 3:
         return [Table(columns, rows, [1, 2]), about]
     rest = Details(f"The other {len(rows) - _SHOWN}", [Table(columns, rows[_SHOWN:], [1, 2])])
@@ -115,8 +130,8 @@ def _one_below_another(contest: Contest) -> list[Block]:
 
 def _allowance(run: Contests) -> str:
     gaps = [gap for contests in run.contested.values() for contest in contests for gap in contest.gaps.values()]
-    if any(open_for_multiplicity(gap) for gap in gaps):
-        return " Verdicts allow for the number of pairs and intervals do not, so an open one may exclude zero."
+    if any(open_for_multiplicity(gap, run.margin) for gap in gaps):
+        return " Verdicts allow for the number of pairs and intervals do not, so an open pair may look decided."
     return ""
 
 

@@ -118,6 +118,10 @@ class Runner(ABC):
         """The most categories of one column that the library can tell apart, if it has a limit."""
         return None
 
+    def refuses_levels(self, config: BenchmarkConfig, levels: int) -> bool:
+        """Whether the library raises on a column of so many levels, which nothing pools for it."""
+        return False
+
     def caveats(self, config: BenchmarkConfig) -> list[Note]:
         """What the findings must say of any result under `config`."""
         return []

@@ -55,7 +55,7 @@ def _overshoots(config: BenchmarkConfig, data: Dataset) -> Iterator[str]:
     if config.params is not ParamsMode.DEFAULTS and rate > 1:
         yield f"learning_rate={rate:g} overshoots at every step; keep it below 1"
     if config.task.has_log_link and (ratio := data.y.max() / data.y.mean()) > 30:
-        remedy = "raise l2 or set --early-stopping-rounds"
+        remedy = "raise l2 or set --early-stopping"
         if config.task is Task.POISSON:
             remedy += ", and for amounts use --task tweedie"
         yield f"the largest target is {ratio:,.0f} times the mean, so a few rows steer the fit; {remedy}"
@@ -88,8 +88,7 @@ def _causes(symptom: Symptom, config: BenchmarkConfig, data: Dataset, n_train: i
     if config.training.early_stopping_rounds:
         yield "the features say little of the target, or the test rows differ from the training rows; check both"
     yield (
-        "it overfits, or the features say little of the target; "
-        "set --early-stopping-rounds, or use fewer or shallower trees"
+        "it overfits, or the features say little of the target; set --early-stopping, or use fewer or shallower trees"
     )
 
 

@@ -130,7 +130,7 @@ def check_native_stopping(library: str, names: Sequence[str], config: BenchmarkC
     if names and not config.training.early_stopping_rounds:
         raise ConfigError(
             f"native.{library}: {names[0]!r} needs rows to stop on; set the training field early_stopping_rounds "
-            "(--early-stopping-rounds), which holds them out by the rule of the design"
+            "(--early-stopping), which holds them out by the rule of the design"
         )
 
 

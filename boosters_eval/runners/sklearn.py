@@ -62,6 +62,10 @@ class SklearnRunner(LibraryRunner):
         """One for each bin."""
         return None if config.params is ParamsMode.DEFAULTS else int(self.translate(config).native["max_bins"])
 
+    def refuses_levels(self, config: BenchmarkConfig, levels: int) -> bool:
+        """As it comes, it takes 255."""
+        return config.params is ParamsMode.DEFAULTS and levels > 255
+
     def size(self, model: Fitted) -> int:
         """The bytes of the pickled estimator."""
         return len(pickle.dumps(self.native(model)))
