@@ -83,8 +83,8 @@ def _outliers(run: Contests) -> Iterator[str]:
     if cases:
         more = f"; and {count(len(cases) - 4, 'other row')}" if len(cases) > 4 else ""
         yield (
-            f"One test row can decide a split's score: {'; '.join(cases[:4])}{more}. With such tails, trust an interval "
-            "or an equivalence less, since new data may hold larger outliers than this has."
+            f"One test row can decide a split's score: {'; '.join(cases[:4])}{more}. With such tails, trust an "
+            "interval or an equivalence less, since new data may hold larger outliers than this has."
         )
 
 
