@@ -144,6 +144,17 @@ class Recorder:
                 causes[contest.dataset][candidate] = self._cause(symptom, contest.dataset, candidate, n_train)
         return causes
 
+    def departures(self) -> list[str]:
+        """A warning for each library whose version, as it ran, does not fit the model that the others do."""
+        reasons = (
+            part.contender.runner.departs(part.setup.config, self._builds[part.key.candidate][0])
+            for parts in self.plan.parts.values()
+            for part in parts
+            if part.key.candidate in self._builds and not part.ending
+        )
+        effect = "so there matched parameters do not give it the others' model"
+        return [f"{reason}, {effect}" for reason in dict.fromkeys(reasons) if reason]
+
     def results(self, **facts: Any) -> ResultCollection:
         """The results so far, while the data is still shared. `facts` are further fields of the provenance."""
         candidates = [

@@ -106,6 +106,8 @@ def run_selected(
             display.warn(message)
         recorder = Recorder(plan)
         _complete(plan.slots, recorder, executor, suite.name)
+        for message in recorder.departures():
+            display.warn(message)
         return recorder.results(
             looks=_run_until_decided(recorder, executor, deadline) if suite.seeds == "auto" else [],
             command=command or command_for(suite, options.timing),

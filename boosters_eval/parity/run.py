@@ -29,7 +29,7 @@ def fit_probe(job: _Job) -> tuple[Fit, str] | str:
     runner, probe, workarounds = job
     if obstacle := probe.obstacle(runner):
         return obstacle
-    if reason := runner.untranslated(probe.config, runner.version()):
+    if reason := runner.untranslated(probe.config, runner.version()) or runner.departs(probe.config, runner.version()):
         return reason
     known = known_difference(library_of(runner), probe.name, workarounds)
     if not known and probe.name != "repeat" and (unhonoured := runner.translate(probe.config).unhonoured):

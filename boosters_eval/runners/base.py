@@ -114,6 +114,10 @@ class Runner(ABC):
         """Why `version` of the library would not fit the model that `config` asks for, or None if it would."""
         return None
 
+    def departs(self, config: BenchmarkConfig, version: str) -> str | None:
+        """How `version` fits a sound model that is not the others', for a reason that no parameter removes; or None."""
+        return None
+
     def most_categories(self, config: BenchmarkConfig) -> int | None:
         """The most categories of one column that the library can tell apart, if it has a limit."""
         return None

@@ -136,6 +136,13 @@ class XGBoostRunner(LibraryRunner):
             return f"XGBoost {version} does not start a {config.task} model from the best constant; use 3.0 or later"
         return None
 
+    def departs(self, config: BenchmarkConfig, version: str) -> str | None:
+        """From 3.5 on, it replaces the second derivative of some losses by a curvature that bounds the step."""
+        changed = config.task is Task.MULTICLASS or config.task.has_log_link
+        if changed and config.params is not ParamsMode.DEFAULTS and not is_before(version, 3, 5):
+            return f"XGBoost {version} has a curvature of its own for multiclass, Poisson, Gamma and Tweedie losses"
+        return None
+
     def unstaged(self, config: BenchmarkConfig) -> str | None:
         """Why the model has no stages, or None if it has."""
         params = self.translate(config).native

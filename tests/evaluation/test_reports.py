@@ -116,6 +116,17 @@ def test_a_row_that_decides_a_score_is_named_and_a_lone_estimator_is_told_so():
     assert "row 1007 makes up to 100% of the loss (line)" in " ".join(results.analyse().findings())
 
 
+@pytest.mark.filterwarnings("ignore:XGBoost 3.5.0 has")
+@pytest.mark.parametrize(
+    ("version", "data", "warns"), [("3.5.0", "iris", True), ("3.5.0", "diabetes", False), ("3.4.1", "iris", False)]
+)
+def test_a_version_that_fits_a_model_of_its_own_is_named(monkeypatch, version, data, warns):
+    monkeypatch.setattr("xgboost.__version__", version)
+    results = compare(data, libraries=["xgboost"], seeds=1, n_estimators=1, in_process=True)
+    assert ("has a curvature of its own" in " ".join(map(str, results.provenance.warnings))) == warns
+    assert ("has a curvature of its own" in str(results.analyse())) == warns
+
+
 def test_fifty_candidates_with_long_names_give_a_report_that_can_be_read(here):
     variants = {f"{'a long name ' * 12}{i}": TrainingConfig(learning_rate=0.1 + i / 100) for i in range(50)}
     many = compare("diabetes", libraries=["lightgbm"], seeds=2, candidates=variants, n_estimators=2, in_process=True)
