@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.stats import median_abs_deviation, norm
 
 from ..data import Array
 
@@ -43,6 +42,8 @@ class Change:
 
 # %% ../../nbs/api/history/changes.ipynb #355a3c0a
 def _noise(y: Array, sensitivity: Sensitivity) -> float:
+    from scipy.stats import median_abs_deviation, norm  # slow to import, and every command loads this module
+
     if len(y) < 5:
         return sensitivity.noise
     differences = np.diff(y) / math.sqrt(2)

@@ -16,7 +16,7 @@ import pandas as pd
 from ..errors import ConfigError, unknown
 from ..files import StrPath, check_writable
 from ..judging import Contests, rank_contests
-from . import costs, curves, diagnostics, evidence, ratings, records, tuning
+from . import costs, curves, evidence, ratings, records, tuning
 from .document import Block, Bullets, Details, Document, Heading, Note, Picture, count
 from .findings import findings
 from .focus import focus_table
@@ -142,6 +142,8 @@ def _across(run: Contests) -> list[Block]:
 
 
 def _evidence(run: Contests, focus: str) -> list[Block]:
+    from boosters_eval.reports import diagnostics  # it imports matplotlib
+
     blocks: list[Block] = []
     if focus and run.standings(focus):
         blocks.append(_standings_picture(run, focus))

@@ -143,3 +143,10 @@ def test_the_hook_leaves_other_notebooks_alone(here):
 )
 def test_papermill_notebooks_keep_their_parameters_tag(path):
     assert sum("parameters" in cell["metadata"].get("tags", []) for cell in json.loads(path.read_text())["cells"]) == 1
+
+
+def test_a_refusal_imports_nothing_that_only_a_report_needs():
+    done = run(sys.executable, "-X", "importtime", "-m", "boosters_eval", "quick", "--seeds", "900000")
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 3 and "pandas" in imported
+    assert not imported & {"matplotlib", "scipy.stats", "sklearn"}
