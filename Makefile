@@ -3,6 +3,8 @@ PYTHON ?= python3
 UV ?= $(or $(shell command -v uv),.tools/bin/uv)
 RUN = $(UV) run --no-sync
 SUITE ?= quick
+TESTS ?= -m "not nightly"
+NOTEBOOKS ?= --path-re '^(?!.*/nbs/(studies/|tutorials/(ablation|componentwise_analysis|experiment|gate)))'
 
 # Every worker imports the libraries anew, which is several times slower if their bytecode cannot be kept.
 unexport PYTHONDONTWRITEBYTECODE
@@ -18,12 +20,18 @@ SITE = $(or $(UV_PROJECT_ENVIRONMENT),.venv)/lib/python*/site-packages
 PRESENT = $(foreach name,$(LIBRARIES),$(if $(wildcard $(SITE)/$(name)-*.dist-info),$(name)))
 KEPT = $(PRESENT) $(if $(filter xgboost%,$(PRESENT)),xgboost xgboost_cpu)
 
-.PHONY: report test lint test-notebooks test-python gate format baselines docs lab setup locked
+.PHONY: report test test-all lint test-notebooks test-python gate format baselines docs lab setup locked
 
 report: setup  ## run a suite, by default quick, and write reports/SUITE.md and .html
 	$(RUN) papermill nbs/report.ipynb -p suite $(SUITE)
 
-test: lint test-notebooks gate test-python  ## everything that CI runs
+test: setup  ## everything that CI runs; mypy uses one core, so it runs beside the notebooks
+	$(MAKE) --jobs 2 --output-sync --old-file setup lint test-notebooks
+	$(MAKE) --old-file setup gate test-python
+
+test-all:  ## with the slow tests, tutorials and studies too, which the nightly workflow runs
+	$(MAKE) test TESTS= NOTEBOOKS=
+
 test lint test-notebooks gate test-python: export BOOSTERS_EVAL_OFFLINE = 1
 
 lint: setup
@@ -33,15 +41,17 @@ lint: setup
 	$(RUN) lint-imports
 	$(RUN) python tools/check_export.py
 
+# The kernels are compiled first, or each of nbdev's workers would compile them.
 test-notebooks: setup
+	$(RUN) python -c "from boosters_eval.runners import get_runner; get_runner('componentwise').version()"
 	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
-	BOOSTERS_EVAL_CACHE=$$cache OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(RUN) nbdev_test
+	BOOSTERS_EVAL_CACHE=$$cache OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(RUN) nbdev_test $(NOTEBOOKS)
 
 gate: setup
 	$(RUN) papermill nbs/check.ipynb --no-progress-bar -p baseline baselines/quick.json $(GATED)
 
 test-python: setup
-	UV=$(abspath $(UV)) $(RUN) pytest -n auto --maxprocesses 4 --dist worksteal
+	UV=$(abspath $(UV)) OPENBLAS_NUM_THREADS=1 $(RUN) pytest -n auto --maxprocesses 4 --dist worksteal $(TESTS)
 
 format: setup  ## format and clean the notebooks, and export them
 	$(RUN) ruff check --quiet --select I --fix nbs tests tools

@@ -6,24 +6,23 @@
 __all__ = ['ABLATION_BOOSTER', 'ABLATION_DEPTH', 'ABLATION_GROWTH', 'ABLATION_LEARNING_RATE', 'ABLATION_THREADING', 'DATASETS',
            'FULL_SUITE', 'MINIMAL_SUITE', 'QUICK_SUITE', 'BenchmarkConfig', 'BoosterType', 'BoostersEvalError',
            'Candidate', 'ConfigError', 'DataFile', 'DatasetInfo', 'ExecutionError', 'Metric', 'ResultCollection',
-           'SuiteConfig', 'Task', 'TrainingConfig', 'UnavailableError', 'check_baseline', 'compare', 'compute_metrics',
-           'create_ablation_suite', 'load_baseline', 'load_suite', 'make_dataset', 'read_table', 'record_baseline',
-           'register_runner', 'run_scaling', 'run_suite']
+           'SuiteConfig', 'Task', 'TrainingConfig', 'UnavailableError', 'check_baseline', 'compare',
+           'compare_predictions', 'compute_metrics', 'create_ablation_suite', 'load_baseline', 'load_suite',
+           'make_dataset', 'read_table', 'record_baseline', 'register_runner', 'register_task', 'run_scaling',
+           'run_suite']
 
 # %% ../nbs/api/index.ipynb #69cfb128
 import importlib as _importlib
 import typing as _typing
 
 if _typing.TYPE_CHECKING:
+    from boosters_eval.api import ResultCollection, compare, compare_predictions, run_suite
     from boosters_eval.baseline import check_baseline, load_baseline, record_baseline
-    from boosters_eval.config import BenchmarkConfig, BoosterType, Task, TrainingConfig
+    from boosters_eval.config import BenchmarkConfig, BoosterType, TrainingConfig
     from boosters_eval.data import make_dataset
     from boosters_eval.datasets import DATASETS, DataFile, DatasetInfo
     from boosters_eval.errors import BoostersEvalError, ConfigError, ExecutionError, UnavailableError
-    from boosters_eval.execution.comparison import compare
-    from boosters_eval.execution.run import run_suite
     from boosters_eval.metrics import Metric, compute_metrics
-    from boosters_eval.results import ResultCollection
     from boosters_eval.runners import register_runner
     from boosters_eval.scaling import run_scaling
     from boosters_eval.suite import (
@@ -41,6 +40,7 @@ if _typing.TYPE_CHECKING:
         load_suite,
     )
     from boosters_eval.tables import read_table
+    from boosters_eval.tasks import Task, register_task
 
 _all_ = [
     "ABLATION_BOOSTER",
@@ -68,6 +68,7 @@ _all_ = [
     "UnavailableError",
     "check_baseline",
     "compare",
+    "compare_predictions",
     "compute_metrics",
     "create_ablation_suite",
     "load_baseline",
@@ -76,15 +77,13 @@ _all_ = [
     "read_table",
     "record_baseline",
     "register_runner",
+    "register_task",
     "run_scaling",
     "run_suite",
 ]
 
 # %% ../nbs/api/index.ipynb #1f9e591b
-_MODULES = (
-    "errors config data metrics tables runners datasets suite results execution.run execution.comparison baseline"
-    " scaling"
-)
+_MODULES = "errors tasks config data metrics tables runners datasets suite baseline scaling api"
 
 
 def __getattr__(name: str) -> _typing.Any:

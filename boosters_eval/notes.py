@@ -22,21 +22,22 @@ class Note(str):
     text: str
     level: Level
     subject: str
+    detail: str  # quotes from the user's data, or paths: shown on the terminal, and never stored
 
-    def __new__(cls, text: str, level: Level = "info", subject: str = "") -> Self:
+    def __new__(cls, text: str, level: Level = "info", subject: str = "", detail: str = "") -> Self:
         if level not in ("info", "warning"):
             raise ValueError(f"a note's level is info or warning, not {level!r}")
         note = super().__new__(cls, _WARNING + text if level == "warning" else text)
-        note.text, note.level, note.subject = str(text), level, subject
+        note.text, note.level, note.subject, note.detail = str(text), level, subject, detail
         return note
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.text, self.level, self.subject)
+        return type(self), (self.text, self.level, self.subject, self.detail)
 
 
-def warning(text: str, subject: str) -> Note:
+def warning(text: str, subject: str, detail: str = "") -> Note:
     """A note that the findings must show."""
-    return Note(text, "warning", subject)
+    return Note(text, "warning", subject, detail)
 
 # %% ../nbs/api/notes.ipynb #c28d735c
 def as_note(value: Any) -> Note:
@@ -47,7 +48,7 @@ def as_note(value: Any) -> Note:
         return Note(**value)
     if not isinstance(value, str):
         raise ValueError(f"a note must be a text, not {value!r:.80}")
-    return Note(value.removeprefix(_WARNING), "warning") if value.startswith(_WARNING) else Note(value)
+    return Note(value)
 
 
 def _fields(note: Note) -> dict[str, str]:

@@ -23,12 +23,15 @@ _DEFAULTS = {
     "cache_dir": "",
     "store_mb": "2000",
     "offline": "false",
+    "build_command": "",
+    "runner": "",
 }
 _VARIABLES = {
     "data_dir": "BOOSTERS_EVAL_DATA",
     "cache_dir": "BOOSTERS_EVAL_CACHE",
     "store_mb": "BOOSTERS_EVAL_STORE_MB",
     "offline": "BOOSTERS_EVAL_OFFLINE",
+    "build_command": "BOOSTERS_EVAL_BUILD_COMMAND",
 }
 
 
@@ -62,6 +65,8 @@ class Settings:
     cache_dir: Path
     offline: bool
     store_mb: float
+    build_command: str
+    runner: str
 
 
 def load_settings(start: Path | None = None) -> Settings:
@@ -99,4 +104,6 @@ def load_settings(start: Path | None = None) -> Settings:
         cache_dir=folder("cache_dir") if values["cache_dir"] else user_cache,
         offline=offline,
         store_mb=number("store_mb"),
+        build_command=values["build_command"],
+        runner=values["runner"],
     )

@@ -27,20 +27,31 @@ def fit(X, y, rounds):
     return y.mean(), stumps
 
 def predict(model, X):
+    if BUG == "one row" and len(X) == 1: X = np.zeros_like(X) - 9
     return model[0] + sum(leaves[(X[:, j] > cut).astype(int)] for j, cut, leaves in model[1])
 """
 
 BACKEND = """
-import pathlib, zipfile
+import os, pathlib, tomllib, zipfile
 
 def build_wheel(wheel_directory, config_settings=None, metadata_directory=None, source="."):
     name, info = "stumps-1.0-py3-none-any.whl", "stumps-1.0.dist-info"
     code = pathlib.Path(source, "stumps.py").read_text()
+    code += f"\\nFLAGS = {os.environ.get('CXXFLAGS')!r}"
+    project = tomllib.loads(pathlib.Path(source, "pyproject.toml").read_text())["project"]
     if "'unbuildable'" in code:
         raise SystemExit("error: expected ';' before '}' token")
     with zipfile.ZipFile(pathlib.Path(wheel_directory, name), "w") as wheel:
         wheel.writestr("stumps.py", code)
-        wheel.writestr(f"{info}/METADATA", "Metadata-Version: 2.1\\nName: stumps\\nVersion: 1.0\\n")
+        # Like setuptools it packs what an earlier build left, and like XGBoost it takes code from the parent folder.
+        for pattern in ("stumps_*.py", "native/*", "build/lib/*", "../lib/*", "../core/*.c"):
+            for path in pathlib.Path(source).glob(pattern):
+                if path.name not in wheel.namelist():
+                    wheel.write(path, path.name)
+        runners = project.get("entry-points", {}).get("boosters_eval.runners", {})
+        lines = ["[boosters_eval.runners]", *(f"{key} = {value}" for key, value in runners.items())]
+        wheel.writestr(f"{info}/entry_points.txt", "\\n".join(lines))
+        wheel.writestr(f"{info}/METADATA", "Metadata-Version: 2.1\\nName: stumps\\nVersion: 1.0\\nRequires-Dist: numpy")
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
         wheel.writestr(f"{info}/RECORD", "".join(f"{n},,\\n" for n in [*wheel.namelist(), f"{info}/RECORD"]))
     return name
@@ -94,6 +105,10 @@ def wheel(folder, bug="", note=""):
     backend = types.ModuleType("backend")
     exec(BACKEND, vars(backend))
     return source(folder, bug, note) / backend.build_wheel(folder, source=folder)
+
+
+def state(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def git(folder, *arguments):

@@ -14,6 +14,7 @@ import zipfile
 from pathlib import Path
 
 import pandas as pd
+from sklearn import datasets
 
 from boosters_eval.files import atomic_path
 
@@ -89,6 +90,10 @@ TABLES = {  # The target is the last column of each.
     "splice": splice,
     "hpc_jobs": lambda: from_r("modeldata/hpc_data"),
     "doctor_visits": randhie,
+    "breast_cancer": lambda: datasets.load_breast_cancer(as_frame=True).frame,
+    "diabetes": lambda: datasets.load_diabetes(as_frame=True, scaled=False).frame,
+    "digits": lambda: datasets.load_digits(as_frame=True).frame,
+    "iris": lambda: datasets.load_iris(as_frame=True).frame,
 }
 
 

@@ -7,22 +7,25 @@ __all__ = ['GateRules', 'pattern', 'judge_run', 'gate_rules', 'check_baseline']
 
 # %% ../../nbs/api/baseline/gate.ipynb #10c1801b
 import statistics
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from pydantic import Field, field_validator
 
-from .file import Baseline, BaselineEntry, Snapshot, load_baseline, snapshot
-from .verdicts import CheckedBuild, CheckResult, EntryVerdict, Status
+from .entries import Entries, entries_of
+from .file import load_baseline
+from .verdicts import CheckedBuild, CheckResult, EntryVerdict
 from .why import explain, traits_of
-from ..config import Model, ParamsMode
 from ..errors import ConfigError, unknown
 from ..files import StrPath
-from ..results import CandidateRecord, EntryKey, ResultCollection
+from ..judging.comparable import difference
+from ..results import CandidateRecord, EntryKey, Run
 from ..settings import load_settings
 from ..stats import compare_pair
+from ..status import Status
+from ..validation import Model
 
 # %% ../../nbs/api/baseline/gate.ipynb #b2666545
 class GateRules(Model):
@@ -43,65 +46,36 @@ class GateRules(Model):
             raise ValueError(f"must be a fraction from 0 to 1, such as 0.02 for 2%, not {tolerance:g}")
         return tolerance
 
-    def select(self, baseline: Baseline) -> list[BaselineEntry]:
+    def select(self, baseline: Run) -> list[EntryKey]:
         """The entries to check. Raises `ConfigError` if a name matches nothing."""
         filters = {"library": self.libraries, "dataset": self.datasets, "entry": self.entries}
-        named = [{"library": e.library, "dataset": e.dataset, "entry": str(e.key)} for e in baseline.entries]
+        source, keys = baseline.provenance, list(entries_of(baseline).complete)
+        named = [{"library": key.library, "dataset": key.dataset, "entry": str(key)} for key in keys]
         for kind, names in filters.items():
             known = sorted({own[kind] for own in named})
             for name in set(names) - set(known):
                 raise ConfigError(f"the baseline has nothing to compare: {unknown(kind, name, known)}")
         entries = [
             entry
-            for entry, own in zip(baseline.entries, named, strict=True)
+            for entry, own in zip(keys, named, strict=True)
             if all(not names or own[kind] in names for kind, names in filters.items())
         ]
         if not entries:
             raise ConfigError("the filters leave no entry of the baseline to compare")
-        recorded = sorted({metric for entry in entries for metric in entry.scores})
+        recorded = sorted({metric for entry in entries for metric in source.datasets[entry.dataset].metrics})
         for metric in self.metrics:
             if metric not in recorded:
                 raise ConfigError(f"no entry to check has that metric: {unknown('metric', metric, recorded)}")
-            if baseline.metrics[metric].higher_is_better is None:
+            if source.metrics[metric].higher_is_better is None:
                 raise ConfigError(f"{metric} is neither better high nor better low, so it cannot gate")
         return entries
 
 # %% ../../nbs/api/baseline/gate.ipynb #f7cc86d6
-def _tuning(baseline: Baseline, key: EntryKey) -> dict[str, Any]:
-    candidate, suite = baseline.candidates.get(key.candidate), baseline.suite
-    params = candidate.params if candidate and candidate.params else suite.get("params")
-    if params != ParamsMode.TUNED or key.booster == "estimator":
-        return {"params": params}
-    is_version_1 = baseline.datasets[key.dataset].traits is None
-    procedure = "one validation set and no refit" if is_version_1 else "folds and a refit"
-    return {"params": params, "tuning": procedure} | {
-        name: suite.get(name) for name in ("tuning_trials", "search_space")
-    }
-
-
-def _difference(old: Baseline, new: Baseline, before: BaselineEntry, after: BaselineEntry) -> str | None:
-    was, now = old.datasets[before.dataset], new.datasets[before.dataset]
-    if was.fingerprint != now.fingerprint:
-        return "the data has changed since the baseline was recorded; record it again"
-    recorded, present = set(before.splits), set(after.splits)
-    if not (recorded <= present if old.suite.get("seeds") == "auto" else recorded == present):
-        seeds = f"seeds {', '.join(before.splits)} were recorded, not {', '.join(after.splits)}"
-        return f"the splits have changed: {seeds}; `baseline check` runs the recorded ones"
-    if any(was.splits[split] != now.splits[split] for split in recorded):
-        return "the splits have changed since the baseline was recorded; record it again"
-    for name in set(was.metrics) & set(now.metrics):
-        if (old.metrics[name].own, old.metrics[name].higher_is_better) != (
-            new.metrics[name].own,
-            new.metrics[name].higher_is_better,
-        ):
-            return f"{name} is another measure than the one that was recorded"
-    first, second = before.training | _tuning(old, before.key), after.training | _tuning(new, after.key)
-    if before.booster == "estimator":  # its parameters are its own
-        first, second = first | before.native, second | after.native
-    changed = [
-        f"{name} was {value}, now {second.get(name)}" for name, value in first.items() if second.get(name) != value
-    ]
-    return f"the parameters have changed: {'; '.join(changed)}; record it again" if changed else None
+def _missing_splits(old: Run, recorded: Collection[str], present: Collection[str]) -> str | None:
+    if set(recorded) == set(present) or (old.provenance.suite.get("seeds") == "auto" and set(recorded) < set(present)):
+        return None
+    seeds = f"seeds {', '.join(recorded)} were recorded, not {', '.join(present)}"
+    return f"the splits have changed: {seeds}; `baseline check` runs the recorded ones"
 
 # %% ../../nbs/api/baseline/gate.ipynb #668aefb0
 def _judge(blank: EntryVerdict, before: Mapping[str, Any], after: Mapping[str, Any], rules: GateRules) -> EntryVerdict:
@@ -132,10 +106,10 @@ def _judge(blank: EntryVerdict, before: Mapping[str, Any], after: Mapping[str, A
     )
 
 # %% ../../nbs/api/baseline/gate.ipynb #1fc210e0
-def _builds(old: Baseline, tested: Mapping[str, CandidateRecord], checked: Collection[EntryKey]) -> list[CheckedBuild]:
+def _builds(old: Run, tested: Mapping[str, CandidateRecord], checked: Collection[EntryKey]) -> list[CheckedBuild]:
     builds: dict[tuple[str, ...], CheckedBuild] = {}
     for name in sorted({key.candidate for key in checked} & tested.keys()):
-        now, was, remark = tested[name], old.candidates.get(name), ""
+        now, was, remark = tested[name], old.provenance.candidates.get(name), ""
         if was and was.fingerprint and now.fingerprint:
             remark = "the same files as in the baseline" if was.fingerprint == now.fingerprint else "a new build"
         identity = (now.library, now.origin, now.fingerprint)
@@ -144,44 +118,52 @@ def _builds(old: Baseline, tested: Mapping[str, CandidateRecord], checked: Colle
     return list(builds.values())
 
 
-def pattern(verdicts: Iterable[EntryVerdict], *sources: Baseline | None) -> str:
-    """What sets the failing ones of `verdicts` apart. Later `sources` know more of an entry than earlier ones."""
+def pattern(verdicts: Iterable[EntryVerdict], *runs: Run) -> str:
+    """What sets the failing ones of `verdicts` apart. Later `runs` know more of an entry than earlier ones."""
     verdicts = [verdict for verdict in verdicts if verdict.status not in (Status.NOT_COMPARABLE, Status.UNDECIDED)]
-    known = {e.key: traits_of(e, source.datasets[e.dataset]) for source in sources if source for e in source.entries}
+    sources = [run.provenance for run in runs]
+    known = {e.key: traits_of(e, s.datasets[e.dataset]) for s in sources for e in s.entries if e.dataset in s.datasets}
     traits = {verdict.key: known[verdict.key] for verdict in verdicts if verdict.key in known}
     return explain(traits, {verdict.key for verdict in verdicts if verdict.status in (Status.REGRESSION, Status.ERROR)})
 
 # %% ../../nbs/api/baseline/gate.ipynb #2779784a
-def judge_run(old: Baseline, run: Snapshot, rules: GateRules) -> CheckResult:
-    """A verdict on `run` for each entry of `old` that the rules select."""
-    chosen, verdicts, new, reasons = rules.select(old), [], run.baseline, run.skipped | run.failed
-    current = {entry.key: entry for entry in new.entries} if new else {}
-    for before in chosen:
-        recorded, after = old.datasets[before.dataset].metrics, current.get(before.key)
-        for metric in [recorded[0], *(name for name in recorded[1:] if name in rules.metrics)]:
-            about = old.metrics[metric]
-            blank = EntryVerdict(before.key, metric, about.label, bool(about.higher_is_better), Status.ERROR)
-            if new is None or after is None:
-                verdicts.append(replace(blank, reason=reasons.get(before.key, "it is not in the new results")))
-            elif difference := _difference(old, new, before, after):
-                verdicts.append(replace(blank, status=Status.NOT_COMPARABLE, reason=difference))
+def _verdicts(old: Run, new: Run, before: Entries, after: Entries, rules: GateRules) -> Iterator[EntryVerdict]:
+    for key in rules.select(old):
+        primary, *others = old.provenance.datasets[key.dataset].metrics
+        for metric in [primary, *(name for name in others if name in rules.metrics)]:
+            about, recorded = old.provenance.metrics[metric], before.scores(key, metric)
+            blank = EntryVerdict(key, metric, about.label, bool(about.higher_is_better), Status.ERROR)
+            if key not in after.complete:
+                yield replace(blank, reason=(after.skipped | after.failed).get(key, "it is not in the new results"))
+            elif reason := difference(old, new, key):
+                yield replace(blank, status=Status.NOT_COMPARABLE, reason=f"{reason}; record it again")
+            elif reason := _missing_splits(old, recorded, list(after.complete[key].index)):
+                yield replace(blank, status=Status.NOT_COMPARABLE, reason=reason)
             else:
-                verdicts.append(_judge(blank, before.scores[metric], after.scores.get(metric, {}), rules))
-    keys, checked = [entry.key for entry in old.entries], {entry.key for entry in chosen}
-    notes = [f"{key} is not in the baseline, so it is not gated" for key in current if key not in keys]
-    notes += [f"{key} is not in the baseline; {reason}" for key, reason in run.failed.items() if key not in keys]
-    notes += [f"not recorded, so not gated: {reason}" for reason in old.skipped]
-    versions, clue = new.versions if new else {}, pattern(verdicts, old, new)
+                yield _judge(blank, recorded, after.scores(key, metric), rules)
+
+
+def judge_run(old: Run, new: Run, rules: GateRules) -> CheckResult:
+    """A verdict on `new` for each complete entry of `old` that the rules select."""
+    before, after = entries_of(old), entries_of(new)
+    verdicts, keys = list(_verdicts(old, new, before, after, rules)), before.complete.keys()
+    checked, versions, clue = {v.key for v in verdicts}, new.provenance.versions, pattern(verdicts, old, new)
+    notes = [f"{key} is not in the baseline, so it is not gated" for key in after.complete if key not in keys]
+    notes += [f"{key} is not in the baseline; {reason}" for key, reason in after.failed.items() if key not in keys]
+    unrecorded = [note.text for note in old.provenance.warnings if note.subject == "not recorded"]
+    notes += [f"not recorded, so not gated: {reason}" for reason in unrecorded]
     return CheckResult(
         rules.tolerance,
         verdicts,
         left_out=[key for key in keys if key not in checked],
         changed_versions={
-            name: (was, versions[name]) for name, was in old.versions.items() if versions.get(name, was) != was
+            name: (was, versions[name])
+            for name, was in old.provenance.versions.items()
+            if versions.get(name, was) != was
         },
         notes=notes,
         fail_on_regression=rules.fail_on_regression,
-        builds=_builds(old, run.candidates, checked),
+        builds=_builds(old, new.provenance.candidates, checked),
         why=[clue] if clue else [],
     )
 
@@ -191,15 +173,12 @@ def gate_rules(**given: Any) -> GateRules:
     return GateRules(**{name: value for name, value in given.items() if value is not None})
 
 
-def check_baseline(
-    results: ResultCollection | Baseline, baseline: Baseline | StrPath, tolerance: float | None = None, **rules: Any
-) -> CheckResult:
+def check_baseline(results: Run, baseline: Run | StrPath, tolerance: float | None = None, **rules: Any) -> CheckResult:
     """Judge `results`, or a second baseline, against `baseline`, without training.
 
     `tolerance` is by default that of `settings.ini`, or 0.02. The other rules: `metrics` are gated as well as each
     entry's primary one; `libraries`, `datasets` and `entries` narrow the check; `require_significance` lets a
     regression pass that is within noise; `fail_on_regression=False` only reports regressions.
     """
-    old = baseline if isinstance(baseline, Baseline) else load_baseline(baseline)
-    run = Snapshot(results, {}, {}, results.candidates) if isinstance(results, Baseline) else snapshot(results)
-    return judge_run(old, run, gate_rules(tolerance=tolerance, **rules))
+    old = baseline if isinstance(baseline, Run) else load_baseline(baseline)
+    return judge_run(old, results, gate_rules(tolerance=tolerance, **rules))

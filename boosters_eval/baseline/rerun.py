@@ -14,24 +14,29 @@ from typing import Any
 
 import psutil
 
-from .file import Baseline, Snapshot, load_baseline, snapshot
+from .entries import entries_of
+from .file import load_baseline
 from .gate import GateRules, check_baseline, gate_rules, judge_run
+from .recorded import record_again, stored_suite, with_recorded_choices
 from .verdicts import CheckResult
 from ..datasets import DataFile, dataset_name, get_dataset
 from ..errors import BoostersEvalError, ConfigError
-from ..execution.executor import RunOptions
-from ..execution.run import run_selected
-from ..execution.scratch import unwind_on_signals
+from ..execution.options import RunOptions
+from ..execution.run import execute
+from ..execution.workers.scratch import unwind_on_signals
 from ..files import StrPath
-from ..installs import Build, install, is_build, runner_for
-from ..installs.build import without_password
-from ..runners import runner_names
-from ..suite import SuiteConfig
+from ..installs import Build, install, is_build, runner_for, without_password
+from ..metrics import get_metric
+from ..results import EntryKey, Run, make_table
+from ..results.table import as_records
+from ..runners.registry import is_runner_name
+from ..status import Status
+from ..suite import SuiteConfig, resolve
 
 # %% ../../nbs/api/baseline/rerun.ipynb #02aad498
 def _absent(source: Any) -> str | None:
     if isinstance(source, DataFile):
-        paths = [path for path in (source.path, source.test_file) if path and not Path(path).exists()]
+        paths = [path for path in (source.path, source.test_file) if path and not Path(path).expanduser().exists()]
         return f"the data file {paths[0]} is missing" if paths else None
     try:
         get_dataset(source)
@@ -41,39 +46,49 @@ def _absent(source: Any) -> str | None:
 
 
 def _with_known_runners(suite: SuiteConfig) -> dict[str, Any]:
-    known = runner_names()
-    libraries = [name for name in suite.libraries if name in known or is_build(name)]
-    candidates = [c for c in suite.candidates if c.library is None or c.library in known]
+    libraries = [name for name in suite.libraries if is_runner_name(name) or is_build(name)]
+    candidates = [c for c in suite.candidates if c.library is None or is_runner_name(c.library)]
     return {"libraries": libraries, "candidates": candidates}
 
 # %% ../../nbs/api/baseline/rerun.ipynb #9d11db07
-def _rerun(baseline: Baseline, rules: GateRules, builds: dict[str, Build], running: dict[str, Any]) -> CheckResult:
-    seeds = {e.key: {int(split.partition("/")[0]) for split in e.splits} for e in rules.select(baseline)}
-    try:
-        suite = SuiteConfig(**baseline.suite)
-    except ConfigError as error:
-        raise ConfigError(f"the baseline's suite cannot be rebuilt: {error}") from None
-    absent, libraries = {dataset_name(source): _absent(source) for source in suite.datasets}, runner_names()
+def _with_failures(run: Run, reasons: dict[EntryKey, str]) -> Run:
+    rows = [row for row in as_records(run.table) if EntryKey(*(row[name] for name in EntryKey._fields)) not in reasons]
+    rows += [key._asdict() | {"status": "skipped", "message": reason} for key, reason in reasons.items()]
+    return replace(run, table=make_table(rows, run.provenance.metrics))
+
+
+def _rerun(
+    path: StrPath, baseline: Run, rules: GateRules, builds: dict[str, Build], running: dict[str, Any]
+) -> CheckResult:
+    recorded = entries_of(baseline).complete
+    seeds = {key: set(recorded[key]["seed"].tolist()) for key in rules.select(baseline)}
+    suite = stored_suite(baseline)
+    absent = {dataset_name(source): _absent(source) for source in suite.datasets}
     reasons = {key: reason for key in seeds if (reason := absent.get(key.dataset))}
-    reasons |= {key: f"no runner {key.library!r} is registered" for key in seeds if key.library not in libraries}
+    reasons |= {key: f"no runner {key.library!r} is registered" for key in seeds if not is_runner_name(key.library)}
     wanted = seeds.keys() - reasons.keys()
     sources = [source for source in suite.datasets if any(key.dataset == dataset_name(source) for key in wanted)]
     if not sources:
-        return judge_run(baseline, Snapshot(None, reasons, {}), rules)
-    metrics = [m for m in suite.metrics if any(m in baseline.datasets[key.dataset].metrics for key in wanted)]
+        return judge_run(baseline, _with_failures(replace(baseline, table=baseline.table[:0]), reasons), rules)
+    scored = {name for key in wanted for name in baseline.provenance.datasets[key.dataset].metrics}
+    metrics = [metric for metric in suite.metrics if get_metric(metric).name in scored]
     changes = _with_known_runners(suite) | {"datasets": sources, "metrics": metrics, "timing": False, "curves": False}
+    changes["importance"] = False
     if uneven := suite.seeds == "auto":
         changes |= {"seeds": sorted(set().union(*seeds.values())), "budget": None}
-    results = run_selected(
-        suite.replace(**changes, optional=[]),
-        RunOptions(**{name: value for name, value in running.items() if name not in ("quiet", "command")}),
-        fresh=True,
-        quiet=running.get("quiet", False),
-        only=lambda key, seed: key in wanted and (seed in seeds[key] or not uneven),
-        builds=builds,
-    )
-    run = snapshot(results, uneven)
-    return judge_run(baseline, run._replace(failed=run.failed | reasons), rules)
+    suite = with_recorded_choices(suite.replace(**changes, optional=[]), baseline)
+    options = RunOptions(**running).replace(fresh=True)
+    try:
+        results = execute(
+            suite,
+            options,
+            resolve(suite, builds),
+            lambda key, seed: key in wanted and (seed in seeds[key] or not uneven),
+        )
+    except ConfigError as error:
+        raise ConfigError(f"{error}; {record_again(path)}") from error
+    as_recorded = results.provenance.replace(suite=baseline.provenance.suite)
+    return judge_run(baseline, _with_failures(replace(results, provenance=as_recorded), reasons), rules)
 
 # %% ../../nbs/api/baseline/rerun.ipynb #44a8051e
 def _named_builds(libraries: Any) -> tuple[list[str], dict[str, Build]]:
@@ -125,10 +140,12 @@ def run_check(baseline: StrPath, *, against: StrPath | None = None, **settings: 
         with unwind_on_signals():
             names, builds = _named_builds(given.get("libraries") or ())
         rules = gate_rules(**given | {"libraries": names})
-        result = _rerun(old, rules, builds, settings)
+        result = _rerun(baseline, old, rules, builds, settings)
     except BoostersEvalError as error:
         return CheckResult(tolerance=0, error=error)
     notes = [note for build in builds.values() for note in build.notes]
+    if result.having(Status.NOT_COMPARABLE):
+        notes.append(record_again(baseline))
     if not builds and _synced_by_uv():
         notes.append("`uv run` puts the locked libraries back over a local build; use `uv run --no-sync`")
     rerun = _command(baseline, rules, result, builds) if result.failures else ""

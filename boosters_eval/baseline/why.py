@@ -9,26 +9,23 @@ __all__ = ['traits_of', 'explain']
 from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 
-from ..config import Task
 from ..results import DatasetRecord, Entry, EntryKey
 
 # %% ../../nbs/api/baseline/why.ipynb #30080cfa
-_LOSSES = {Task.REGRESSION: "squared", Task.BINARY: "logistic", Task.POISSON: "Poisson", Task.TWEEDIE: "Tweedie"}
 _DATA_TRAITS = ("missing values", "categorical columns", "row weights", "an exposure")
 
 
 def traits_of(entry: Entry, data: DatasetRecord) -> list[str]:
     """What could set this entry apart from others."""
-    traits = [f"with {trait}" for trait in data.traits or ()]
-    traits.append(f"the {_LOSSES.get(data.task, data.task)} loss")
+    traits = [f"with {trait}" for trait in data.traits]
+    traits.append(f"the {data.task.loss} loss")
     if data.task.is_classification:
         traits.append("classification")
     traits += [f"the {entry.booster} booster", f"the library {entry.library}"]
     traits += [f"with {name}={value}" for name, value in entry.training.items() if name != "native"]
     if entry.variant:
         traits.append(f"the variant {entry.variant}")
-    if data.traits is not None:
-        traits += [f"without {trait}" for trait in _DATA_TRAITS if trait not in data.traits]
+    traits += [f"without {trait}" for trait in _DATA_TRAITS if trait not in data.traits]
     return [*traits, f"on {entry.dataset}"]
 
 # %% ../../nbs/api/baseline/why.ipynb #3dd5d084

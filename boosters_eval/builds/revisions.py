@@ -12,48 +12,61 @@ from urllib.parse import quote
 
 from ..errors import ConfigError
 from ..files import StrPath
-from ..installs.build import git_output
+from ..installs.git import commit_of, git_output
 
 # %% ../../nbs/api/builds/revisions.ipynb #387b1981
 @dataclass(frozen=True)
 class Suspect:
-    """A build that may be the first bad one. `merged` is the range of commits that it brought in, if it is a merge."""
+    """A build that may be the first bad one. `merged` is the range of commits that it brought in, if it is a merge.
+
+    A merge base has `fixed_in`, the range that leads from it to the good revision.
+    """
 
     spec: str
     name: str
     merged: str = ""
+    fixed_in: str = ""
 
 
 def _commit(repo: Path, revision: str) -> str:
-    found = git_output(repo, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-    if not found:
+    if not (found := commit_of(repo, revision)):
         raise ConfigError(
             f"{revision!r} is not a revision of {repo}; if the clone is shallow, run git fetch --unshallow"
         )
     return found
 
 
+def _line(repo: Path, first: str, last: str) -> dict[str, list[str]]:
+    """The commits from `first` to `last`, oldest first, each with its parents."""
+    listed = git_output(repo, "rev-list", "--ancestry-path", "--parents", f"{first}..{last}").splitlines()
+    parents, line = {commit: own for commit, *own in map(str.split, listed)}, [last]
+    while line[-1] != first:
+        line.append(next(parent for parent in parents[line[-1]] if parent in parents or parent == first))
+    return {commit: parents.get(commit, []) for commit in reversed(line)}
+
+# %% ../../nbs/api/builds/revisions.ipynb #da66007c
 def commits_between(repo: StrPath, good: str, bad: str) -> list[Suspect]:
-    """From `good` to `bad`, both included. `repo` is the folder of the library's package, in a git repository."""
+    """`good`, and then the commits up to `bad`. `repo` is the folder that builds the library, in a git repository."""
     folder = Path(repo).expanduser()
     if not git_output(folder, "rev-parse", "--git-dir"):
         raise ConfigError(f"{repo} is not in a git repository")
     top = git_output(folder, "rev-parse", "--show-toplevel") or git_output(folder, "rev-parse", "--absolute-git-dir")
     inner = git_output(folder, "rev-parse", "--show-prefix").rstrip("/")
     first, last = _commit(folder, good), _commit(folder, bad)
-    listed = git_output(folder, "rev-list", "--ancestry-path", "--parents", f"{first}..{last}").splitlines()
-    parents = {commit: own for commit, *own in map(str.split, listed)}
-    if last not in parents:
-        raise ConfigError(f"the good revision {good!r} must be an ancestor of the bad one, {bad!r}, and not the same")
-    line = [last]
-    while line[-1] != first:
-        line.append(next(parent for parent in parents[line[-1]] if parent in parents or parent == first))
-    log = git_output(folder, "log", "--format=%H %s", last, "--not", f"{first}^@", "--").split("\n")
-    subjects = {entry.partition(" ")[0]: entry.partition(" ")[2] for entry in log}
+    if not (base := git_output(folder, "merge-base", first, last)):
+        raise ConfigError(f"{good!r} and {bad!r} share no commit; if the clone is shallow, run git fetch --unshallow")
+    if base == last:
+        raise ConfigError(f"the good revision {good!r} already contains the bad one, {bad!r}; are they swapped?")
+    log = git_output(folder, "log", "--format=%H %s", first, last, "--not", f"{base}^@", "--").split("\n")
+    subjects = dict(entry.partition(" ")[::2] for entry in log)
+    line: dict[str, list[str]] = {first: [], **_line(folder, base, last)}
     address, suffix = f"git+{Path(top).as_uri()}", f"#subdirectory={quote(inner)}" if inner else ""
-    suspects = []
-    for commit in reversed(line):
-        own = parents.get(commit, [])
-        merged = f"{own[0][:12]}..{own[1][:12]}" if len(own) > 1 else ""
-        suspects.append(Suspect(f"{address}@{commit}{suffix}", f"{commit} {subjects.get(commit, '')}".strip(), merged))
-    return suspects
+    return [
+        Suspect(
+            f"{address}@{commit}{suffix}",
+            f"{commit} {subjects.get(commit, '')}".strip(),
+            merged=f"{parents[0][:12]}..{parents[1][:12]}" if len(parents) > 1 else "",
+            fixed_in=f"{base[:12]}..{first[:12]}" if commit == base != first else "",
+        )
+        for commit, parents in line.items()
+    ]

@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from . import builds, gating, history, running, scaling, tools
+from . import builds, gating, history, judge, running, scaling, tools
 from .frame import command_group
 
 # %% ../../nbs/api/cli/index.ipynb #8987567e
@@ -22,6 +22,7 @@ app = command_group(
     "Exit codes: 0 passed, 1 regression, 2 execution error, 3 configuration error."
 )
 app.add_typer(running.app)
+app.add_typer(judge.app)
 app.add_typer(scaling.app)
 app.add_typer(gating.app, name="baseline")
 app.add_typer(builds.app, name="builds")

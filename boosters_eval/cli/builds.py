@@ -28,12 +28,12 @@ app = command_group("Compare builds of one library, and find the commit that mad
 class BuildFlags:
     """What two builds are compared on, and how strictly."""
 
-    suite: Annotated[
-        str | None, Option("--suite", "-s", help="A built-in suite or a .toml file; by default quick.")
-    ] = None
+    suite: Annotated[str | None, Option("--suite", "-s", help="A built-in suite or a .toml file; by default gate.")] = (
+        None
+    )
     entries: Entries = None
     aspects: Annotated[
-        Names, Option("--only", metavar="ASPECT", help="quality, time, memory or predictions. Repeats.")
+        Names, Option("--only", metavar="ASPECT", help="correctness, quality, time, memory or predictions. Repeats.")
     ] = None
     tolerance: Annotated[float | None, Option(help="For quality: 0.02 is 2%; the default is in settings.ini.")] = None
     time_tolerance: Annotated[float | None, Option(help="How much slower is too slow; by default 0.1.")] = None
@@ -42,6 +42,9 @@ class BuildFlags:
     require_significance: Annotated[
         bool, Option("--require-significance", help="Let a loss of quality pass that is within noise.")
     ] = False
+    build_command: Annotated[
+        str | None, Option(metavar="COMMAND", help="Builds a wheel in a copy of the source, where pip cannot.")
+    ] = None
     fresh: Annotated[bool, Option("--fresh", help="Take no scores or answers from the cache.")] = False
 
 
@@ -76,7 +79,7 @@ def compare(
     fail_on_regression: Annotated[bool, Option(help="Whether a regression is exit 1. Errors always fail.")] = True,
     reports: CheckReports = None,
 ) -> None:
-    """Judge a new build against an old one: quality, time, memory and predictions."""
+    """Judge a new build against an old one: correctness, quality, time, memory and predictions."""
     from boosters_eval.builds import BuildComparison, compare_builds
     from boosters_eval.reports.builds import BuildsReport
 
@@ -89,7 +92,7 @@ def compare(
     except BoostersEvalError as error:
         result = BuildComparison(0, error=error)
     report = BuildsReport(result)
-    report.write(*reports or ())
+    report.write_report(*reports or ())
     print(report, flush=True)
     raise typer.Exit(result.exit_code)
 
@@ -102,7 +105,7 @@ def bisect(
     table: TableFlags,
     workers: WorkerFlags,
     builds: Annotated[list[str] | None, Argument(help="Builds in order, from a good one to a bad one.")] = None,
-    repo: Annotated[Path | None, Option(help="The folder of the library's package, in a git repository.")] = None,
+    repo: Annotated[Path | None, Option(help="The folder that builds the library, in a git repository.")] = None,
     good: Annotated[str | None, Option(metavar="REV", help="A revision that is good.")] = None,
     bad: Annotated[str | None, Option(metavar="REV", help="A later one that is bad; by default HEAD.")] = None,
     reports: Annotated[
@@ -120,7 +123,7 @@ def bisect(
         BisectionReport.check_path(path)
     set_aside(reports)
     report = BisectionReport(bisect_builds(builds or [], repo=repo, good=good, bad=bad, **settings))
-    report.write(*reports)
+    report.write_report(*reports)
     drop_earlier(reports)
     print(report, flush=True)
     raise typer.Exit(report.result.exit_code)
@@ -135,7 +138,8 @@ def list_builds(
     from boosters_eval.installs import cached_builds
     from boosters_eval.reports.document import Document, Table
     from boosters_eval.reports.markdown import to_markdown, to_terminal
-    from boosters_eval.reports.outputs import report_format, write_output
+    from boosters_eval.reports.outputs import write_output
+    from boosters_eval.reports.report import Report
 
     rows = []
     for build in cached_builds():
@@ -144,7 +148,7 @@ def list_builds(
     table = Table(["Fingerprint", "Package", "Version", "MB", "Build"], rows, numeric=[3])
     blocks: list[Table | str] = [table if rows else "No builds are in the cache."]
     if report:
-        report_format(report, "the cached builds", [".md"])
+        Report.check_path(report)
         write_output(report, to_markdown(Document("Cached builds", blocks)))
     print(to_terminal(blocks), end="")
 

@@ -24,7 +24,7 @@ def _fail(message: str) -> None:
 
 
 def _describe() -> str:
-    from boosters_eval.execution.store import Store, store_path
+    from boosters_eval.execution.store.database import Store, store_path
     from boosters_eval.settings import load_settings
 
     path, contents, size = store_path(), {}, 0.0
@@ -51,7 +51,7 @@ _Keep = Annotated[float, typer.Option(min=0, metavar="MB", help="Keep this much 
 @with_flags
 def clear(keep: _Keep = 0) -> None:
     """Delete the stored trials. Downloads and builds stay."""
-    from boosters_eval.execution.store import Store, clear_store, store_path
+    from boosters_eval.execution.store.database import Store, clear_store, store_path
 
     if keep and store_path().exists():
         with closing(Store(store_path(), _fail)) as store:

@@ -19,7 +19,7 @@ import typer
 from typer.core import TyperGroup
 
 from ..errors import BoostersEvalError, ExitCode
-from ..execution.scratch import unwind_on_signals
+from ..execution.workers.scratch import unwind_on_signals
 from ..text import printable
 
 _log = logging.getLogger("boosters_eval")

@@ -31,21 +31,26 @@ def record(
     table: TableFlags,
     workers: WorkerFlags,
     suite: Annotated[str | None, typer.Option("--suite", "-s", help="A built-in suite, or a .toml file.")] = None,
+    like: Annotated[Path | None, typer.Option(help="Run the suite of this baseline, with today's defaults.")] = None,
     data: Annotated[list[str] | None, typer.Argument(help="Data sets or files, instead of the suite's.")] = None,
 ) -> None:
     """Run a suite (by default quick), or your own data, and write its scores as a baseline."""
-    from boosters_eval.baseline import record_baseline
+    from boosters_eval.baseline import load_baseline, record_baseline
     from boosters_eval.baseline.file import check_repeatable
+    from boosters_eval.baseline.recorded import stored_suite
     from boosters_eval.execution.request import parse_request
 
     settings = given(changes) | given(table) | given(workers) | {"fresh": True}
-    request = parse_request(suite or (None if data or given(table) else "quick"), data or None, settings)
+    if like and suite:
+        raise ConfigError("--like and --suite both name a suite; give one of them")
+    chosen = stored_suite(load_baseline(like), todays_defaults=True) if like else suite
+    request = parse_request(chosen or (None if data or given(table) else "quick"), data or None, settings)
     check_repeatable(dict(request.suite))
     keep_inputs([output], [suite, *request.suite.datasets])
     check_writable(output)
     baseline = record_baseline(request.run(), output)
-    lines = [f"Not recorded: {reason}" for reason in baseline.skipped]
-    print(printable("\n".join([*lines, f"Recorded {len(baseline.entries)} entries in {output}."])))
+    lines = [f"Not recorded: {note.text}" for note in baseline.provenance.warnings]
+    print(printable("\n".join([*lines, f"Recorded {len(baseline.provenance.entries)} entries in {output}."])))
 
 # %% ../../nbs/api/cli/gating.ipynb #12fcc5e8
 CheckReports = Annotated[
@@ -70,12 +75,13 @@ def keep_suite_inputs(outputs: Sequence[Path], suite: str | None, settings: Mapp
 
 def _judge(baseline: Path, against: Path | None, reports: list[Path], settings: dict[str, Any]) -> None:
     from boosters_eval.baseline import run_check
+    from boosters_eval.baseline.file import recorded_sources
     from boosters_eval.reports import CheckReport
 
-    keep_inputs(reports, [baseline, against])
+    keep_inputs(reports, [baseline, against, *recorded_sources(baseline), *recorded_sources(against or baseline)])
     CheckReport.begin(*reports)
     report = CheckReport(run_check(baseline, against=against, **settings))
-    report.write(*reports)
+    report.write_report(*reports)
     print(report, flush=True)
     raise typer.Exit(report.result.exit_code)
 

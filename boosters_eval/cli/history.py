@@ -56,6 +56,6 @@ def report(
             raise ConfigError(f"will not write {path}: every JSON file in {folder} is read as a run")
     set_aside(reports)
     made = HistoryReport(load_history(folder, tolerance))
-    made.write(*reports)
+    made.write_report(*reports)
     drop_earlier(reports)
     print(made, flush=True)

@@ -26,7 +26,7 @@ def _datasets() -> list[list[str]]:
 
 def _libraries() -> list[list[str]]:
     from boosters_eval.errors import BoostersEvalError
-    from boosters_eval.execution.pool import Fault, isolated_map
+    from boosters_eval.execution.workers.pool import Fault, isolated_map
     from boosters_eval.runners import get_runner, runner_names
 
     def describe(runner: Any) -> str:

@@ -19,7 +19,9 @@ app = command_group("")
 @app.command()
 @with_flags
 def parity(
-    libraries: Annotated[Names, typer.Option("--library", "-l", metavar="NAME", help="Only these. Repeats.")] = None,
+    libraries: Annotated[
+        Names, typer.Option("--library", "-l", metavar="NAME", help="A library or build. Repeats.")
+    ] = None,
     probes: Annotated[Names, typer.Option("--probe", metavar="NAME", help="Only these. Repeats.")] = None,
     workarounds: Annotated[
         bool, typer.Option(help="Whether to use our workarounds for the libraries' defects.")

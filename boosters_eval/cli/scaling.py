@@ -57,7 +57,7 @@ def scaling(
     results: Annotated[list[Path] | None, Option(help="A row for each fit: .csv or .parquet. Repeats.")] = None,
 ) -> None:
     """Measure time, memory and quality against rows, columns and threads."""
-    from boosters_eval.reports import check_report_path
+    from boosters_eval.reports import Report
     from boosters_eval.reports.outputs import drop_earlier, set_aside
     from boosters_eval.reports.scaling import ScalingReport
     from boosters_eval.scaling import run_scaling
@@ -66,7 +66,7 @@ def scaling(
     outputs = [*(reports or ()), *(results or ())]
     keep_inputs(outputs, [data, table.test_file])
     for path in reports or ():
-        check_report_path(path)
+        Report.check_path(path)
     for path in results or ():
         check_table_path(path)
     set_aside(outputs)

@@ -11,22 +11,29 @@ from typing import Annotated
 
 import typer
 
-from . import cache, datagen, listing, parity
+from . import audit, cache, datagen, listing, parity
 from .flags import with_flags
 from .frame import command_group
 from ..text import printable
 
 app, cache_app = command_group(""), cache.app
-for _module in (listing, parity, datagen):
+for _module in (listing, audit, parity, datagen):
     app.add_typer(_module.app)
 
 # %% ../../nbs/api/cli/tools.ipynb #7c730c87
 @app.command()
 @with_flags
-def init(folder: Annotated[Path, typer.Argument(help="Your repository.")] = Path()) -> None:
-    """Lay out notebooks, a suite, settings and a workflow. Overwrites nothing."""
-    from boosters_eval.cli.scaffold import lay_out
+def init(
+    folder: Annotated[Path, typer.Argument(help="Your repository.")] = Path(),
+    source: Annotated[str, typer.Option(help="What the workflows install boosters-eval from, such as git+URL.")] = "",
+) -> None:
+    """Set up the gate for your repository's library: a suite, settings, notebooks, workflows. Overwrites nothing."""
+    from boosters_eval.cli.project import find_project
+    from boosters_eval.cli.scaffold import lay_out, next_steps, own_source
 
-    for path, written in lay_out(folder).items():
+    project, source = find_project(folder), source or own_source()
+    if project.package:
+        print(printable(f"Found the library {project.package}, which is built in {folder / project.folder}"))
+    for path, written in lay_out(folder, project, source).items():
         print(printable(f"Wrote {path}" if written else f"Kept {path}, which was already there"))
-    print("Next, in that folder: boosters-eval baseline record --suite suite.toml --output baselines/main.json")
+    print(printable("\n".join(next_steps(folder, project, source))))

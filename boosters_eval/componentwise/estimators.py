@@ -6,44 +6,45 @@
 __all__ = ['ComponentwiseRegressor', 'one_against_rest', 'ComponentwiseClassifier']
 
 # %% ../../nbs/api/componentwise/estimators.ipynb #c655980d
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
-from sklearn.model_selection import KFold, StratifiedKFold, check_cv
+from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, StratifiedKFold, check_cv
 from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..columns import is_table, to_frame
 from .engine.compiled import Array
-from .inputs import as_frame, check_choice, check_number, check_whole, is_numeric, per_row
-from .interactions import strongest_pairs
-from .learners.kinds import MAX_WIDTH, PSpline, Tensor
+from .inputs import as_frame, check_choice, check_number, check_whole, per_row, row_values
+from .learners.kinds import Polynomial
 from .losses.base import Loss
-from .losses.likelihoods import Binomial, Gamma, NegativeBinomial, Poisson
-from .losses.regression import Absolute, DefaultDelta, Huber, Quadratic, Quantile
-from .losses.several import Multinomial, SeveralParameters
+from .losses.likelihoods import Binomial
+from .losses.registry import is_built_in
+from .losses.regression import Absolute, DefaultDelta, Expectile, Huber, Quadratic
+from .losses.several import Multinomial
 from .losses.survival import Cox
 from .model import Compboost
-from .shortcuts import boost_linear, boost_splines
+from .recipes import Recipe, boost
 from .training.loggers import OobRiskLogger
 from ..errors import ConfigError
 
 # %% ../../nbs/api/componentwise/estimators.ipynb #8b623b1e
-def _steps_for(loss: Loss, y: Array, w: Array, learning_rate: float) -> dict[str, Any]:
+def _in_any_unit(loss: Loss, y: Array, w: Array, learning_rate: float | None) -> dict[str, Any]:
     """The arguments of `Compboost` that make its steps follow the unit of `y`."""
-    deviations = np.abs(y - Absolute().start(y, w))
-    spread = float(np.average(deviations, weights=w)) or 1.0
     if isinstance(loss, Huber) and isinstance(loss.delta, DefaultDelta):
-        loss = Huber(1.345 * (1.4826 * Absolute().start(deviations, w) or spread))
-    if check_number("learning_rate", learning_rate) > 1:
-        return {"loss": loss, "learning_rate": learning_rate}
-    searched = isinstance(loss, Huber | Poisson | Gamma | NegativeBinomial | SeveralParameters)
-    rate = learning_rate * spread if isinstance(loss, Absolute | Quantile) else learning_rate
-    return {"loss": loss, "learning_rate": rate, "line_search": searched}
+        deviations = np.abs(y - Absolute().start(y, w))
+        loss = Huber(
+            1.345 * (1.4826 * Absolute().start(deviations, w) or float(np.average(deviations, weights=w)) or 1)
+        )
+    a_share = learning_rate is None or check_number("learning_rate", learning_rate) <= 1
+    searched = a_share and is_built_in(loss) and not isinstance(loss, Quadratic | Expectile | Binomial)
+    return {"loss": loss, "line_search": searched or None}
 
 # %% ../../nbs/api/componentwise/estimators.ipynb #83f0ffff
 def _table(estimator: Any, X: Any, *, reset: bool) -> pd.DataFrame:
@@ -56,82 +57,112 @@ def _table(estimator: Any, X: Any, *, reset: bool) -> pd.DataFrame:
     return as_frame(pd.DataFrame(X, copy=False).set_axis(list(names), axis=1))
 
 
-def _folds(estimator: Any, frame: pd.DataFrame, y: Array, w: Array) -> Array | None:
+def _folds(estimator: Any, frame: pd.DataFrame, y: Array, w: Array, groups: Any, seed: int) -> Array | None:
     if (cv := estimator.cv) is None:
         return None
     if estimator.oob_fraction is not None:
         raise ConfigError("give cv or oob_fraction, not both")
     if isinstance(cv, int | np.integer):
-        splitter = StratifiedKFold if is_classifier(estimator) else KFold
-        cv = splitter(check_whole("cv", cv, 2, len(y)), shuffle=True, random_state=estimator.random_state)
-    splits = check_cv(cv).split(frame, y)
+        splitter = GroupKFold if groups is not None else StratifiedKFold if is_classifier(estimator) else KFold
+        cv = splitter(check_whole("cv", cv, 2, len(y)), shuffle=True, random_state=seed)
+    splits = check_cv(cv).split(frame, y, groups)
     return np.column_stack([w * np.bincount(train, minlength=len(w)) for train, _ in splits])
 
-
-def _rows(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[pd.DataFrame, Array, Array, Array | None]:
-    if y is None:
-        raise ConfigError(f"{type(estimator).__name__} requires y to be passed, but the target y is None")
-    frame, y = _table(estimator, X, reset=True), column_or_1d(check_array(y, ensure_2d=False, dtype=None), warn=True)
-    check_consistent_length(frame, y)
-    w = np.ones(len(y)) if sample_weight is None else per_row(frame, np.asarray(sample_weight), "sample_weight")
-    if w.min() < 0 or not w.any():
-        raise ConfigError("no sample_weight may be negative, and at least one weight must be above zero")
-    folds, kept = _folds(estimator, frame, y, w), w != 0
-    return frame[kept], y[kept], w[kept], None if folds is None else folds[kept]
-
 # %% ../../nbs/api/componentwise/estimators.ipynb #caa2d7ae
-_PAIRED_COLUMNS, _MARGIN_KNOTS = 60, 10
+class _Rows:
+    """The arguments of `fit`, without the rows of weight zero. `held_out` are the options for rows out of bag."""
+
+    def __init__(self, estimator: Any, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
+        if y is None:
+            raise ConfigError(f"{type(estimator).__name__} requires y to be passed, but the target y is None")
+        frame, y = (
+            _table(estimator, X, reset=True),
+            column_or_1d(check_array(y, ensure_2d=False, dtype=None), warn=True),
+        )
+        check_consistent_length(frame, y)
+        w = np.ones(len(y)) if sample_weight is None else per_row(frame, np.asarray(sample_weight), "sample_weight")
+        if w.min() < 0 or not w.any():
+            raise ConfigError("no sample_weight may be negative, and at least one weight must be above zero")
+        groups = None if groups is None else row_values(frame, np.asarray(groups), "groups").to_numpy()
+        self.seed = int(check_random_state(estimator.random_state).randint(2**31 - 1))
+        folds, kept = _folds(estimator, frame, y, w, groups, self.seed), w != 0
+        self.frame, self.y, self.w = frame[kept], y[kept], w[kept]
+        self.folds, self.groups = (None if values is None else values[kept] for values in (folds, groups))
+        self.held_out = {"oob_fraction": estimator.oob_fraction}
+        if groups is not None and estimator.oob_fraction is not None:
+            splitter = GroupShuffleSplit(
+                1, test_size=check_number("oob_fraction", estimator.oob_fraction, below=1), random_state=self.seed
+            )
+            self.held_out = {"oob": next(splitter.split(self.y, groups=self.groups))[1]}
+
+# %% ../../nbs/api/componentwise/estimators.ipynb #c7d37cd5
+def _name(frame: pd.DataFrame, key: Any) -> str:
+    by_position = isinstance(key, int | np.integer) and 0 <= key < frame.shape[1]
+    return str(frame.columns[key] if by_position else key)
 
 
+def _recipe(estimator: Any, rows: _Rows) -> Recipe:
+    check_choice("learner", estimator.learner, ("spline", "linear"))
+    monotone, mandatory = {} if estimator.monotone is None else estimator.monotone, estimator.mandatory
+    if not isinstance(monotone, Mapping):
+        if np.shape(monotone) != (rows.frame.shape[1],):
+            raise ConfigError(f"monotone must be a dict by column, or hold {rows.frame.shape[1]} directions")
+        monotone = dict(enumerate(monotone))
+    spline = {
+        name: getattr(estimator, name) for name in ("n_knots", "degree", "differences", "df", "knots", "extrapolation")
+    }
+    return Recipe(
+        line=Polynomial() if estimator.learner == "linear" else None,
+        spline={name: value for name, value in spline.items() if value is not None},
+        monotone={_name(rows.frame, key): direction for key, direction in monotone.items()},
+        mandatory=[] if mandatory is None else [_name(rows.frame, key) for key in np.array(mandatory, object, ndmin=1)],
+        interactions=estimator.interactions,
+        unbiased=estimator.unbiased,
+        iterations="auto" if estimator.iterations is None else estimator.iterations,
+        limit=estimator.cv is not None or estimator.oob_fraction is not None,
+        folds=rows.folds,
+        groups=rows.groups,
+        loggers=[] if estimator.oob_fraction is None else [OobRiskLogger(patience=estimator.patience)],
+        fixed_rate=0.4 if is_classifier(estimator) else 0.1,  # the log loss has at most a quarter of the curvature
+    )
+
+# %% ../../nbs/api/componentwise/estimators.ipynb #95642502
+@dataclass(kw_only=True, eq=False, repr=False)
 class _Componentwise(BaseEstimator):  # type: ignore[misc]
+    learner: Literal["spline", "linear"] = "spline"
+    iterations: int | Literal["auto"] = "auto"
+    learning_rate: float | None = None
+    line_search: bool | None = None
+    unbiased: bool | None = None
+    n_knots: int | None = None
+    df: float | None = None
+    degree: int | None = None
+    differences: int | None = None
+    knots: Literal["uniform", "quantile"] | None = None
+    extrapolation: Literal["tangent", "flat"] | None = None
+    monotone: Mapping[Any, Any] | Sequence[int] | None = None
+    mandatory: Sequence[str | int] | None = None
+    interactions: int = 0
+    cv: Any = None
+    oob_fraction: float | None = None
+    patience: int = 100
+    metric: Any = None
+    random_state: Any = 0
+    n_threads: int = 1
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
 
-    def _boost(self, frame: pd.DataFrame, y: Array, w: Array, folds: Array | None, steps: dict[str, Any]) -> Compboost:
-        options = steps | {"weights": w, "n_threads": self.n_threads}
-        if self.oob_fraction is not None:
-            seed = check_random_state(self.random_state).randint(2**31 - 1)
-            options |= {
-                "oob_fraction": self.oob_fraction,
-                "seed": seed,
-                "loggers": [OobRiskLogger(patience=self.patience)],
-            }
-        model = self._additive(frame, y, options)
-        if check_whole("interactions", self.interactions, 0, 1000):
-            self._add_interactions(self._stop(model, folds), frame, y, w)
-        return self._stop(model, folds).drop_data()
-
-    def _additive(self, frame: pd.DataFrame, y: Array, options: dict[str, Any]) -> Compboost:
-        check_choice("learner", self.learner, ("spline", "linear"))
-        target = "_" + max(frame.columns, key=len)  # longer than any feature's name
-        data = pd.concat([frame, pd.Series(y, frame.index, name=target)], axis=1)
-        if self.learner == "linear":
-            return boost_linear(data, target, 0, **options)
-        shape = {
-            name: getattr(self, name) for name in ("n_knots", "degree", "differences", "df", "knots", "extrapolation")
-        }
-        return boost_splines(data, target, 0, **shape, **options)
-
-    def _stop(self, model: Compboost, folds: Array | None) -> Compboost:
-        iterations = check_whole("iterations", self.iterations, 0)
-        if folds is not None and iterations:
-            return model.train(model.cross_validate(iterations, folds).best_iteration)
-        model.train(iterations)
-        return model if self.oob_fraction is None else model.train(model.best_iteration)
-
-    def _add_interactions(self, model: Compboost, frame: pd.DataFrame, y: Array, w: Array) -> None:
-        u = model.loss.with_nuisance(model.nuisance).pseudo_residuals(y, np.asarray(model.predict(frame)), w, 0)
-        margin = PSpline(_MARGIN_KNOTS, degree=1, differences=1, knots="quantile", extrapolation="flat")
-        most_levels = MAX_WIDTH // (_MARGIN_KNOTS + 2)
-        usable = [
-            name for name in model.importance().index if is_numeric(frame[name]) or frame[name].nunique() <= most_levels
-        ]
-        model.train(0)
-        for pair in strongest_pairs(frame, usable[:_PAIRED_COLUMNS], u, w, self.interactions):
-            first, second = (margin if is_numeric(frame[name]) else None for name in pair)
-            model.add_baselearner(pair, Tensor(first, second, df=self.df))
+    def _boost(self, rows: _Rows, y: Array, **options: Any) -> Compboost:
+        target = "_" + max(rows.frame.columns, key=len)  # longer than any feature's name
+        data = pd.concat([rows.frame, pd.Series(y, rows.frame.index, name=target)], axis=1)
+        options |= {"weights": rows.w, "seed": rows.seed, "n_threads": self.n_threads, "metric": self.metric}
+        options |= {"learning_rate": self.learning_rate, **rows.held_out}
+        if self.line_search is not None:
+            options["line_search"] = self.line_search
+        return boost(data, target, _recipe(self, rows), **options).drop_data()
 
     def _set_importances(self, models: list[Compboost], frame: pd.DataFrame) -> None:
         fall = dict.fromkeys(frame.columns, 0.0)
@@ -143,52 +174,28 @@ class _Componentwise(BaseEstimator):  # type: ignore[misc]
         self.feature_importances_ = np.array(list(fall.values())) / (sum(fall.values()) or 1)
 
 # %% ../../nbs/api/componentwise/estimators.ipynb #da80bb88
+@dataclass(kw_only=True, eq=False, repr=False)
 class ComponentwiseRegressor(RegressorMixin, _Componentwise):  # type: ignore[misc]
     """An additive model with a spline, or a line, on each column. `loss` is `Quadratic()` by default.
 
-    With `oob_fraction`, training stops after `patience` iterations without improvement on that share of the rows,
-    and goes back to the best iteration. With `cv`, a number of folds or a splitter, it stops at the best of at most
-    `iterations`. `interactions` adds that many pairs of columns, the strongest. The fitted model is `model_`.
+    Settings that are left out are chosen for the data, and the number of `iterations` by cross-validation. With `cv`, a
+    number of folds or a splitter, `iterations` is a limit. So it is with `oob_fraction`, which stops after `patience`
+    iterations without improvement on that share of the rows. Either goes by the loss, or by `metric`. `monotone` maps
+    columns to 1 or -1, the `mandatory` columns are always in the model, unpenalised, and `interactions` adds that many
+    pairs of columns, the strongest. The fitted model is `model_`.
     """
 
-    def __init__(
-        self,
-        *,
-        loss: Loss | None = None,
-        learner: Literal["spline", "linear"] = "spline",
-        iterations: int = 200,
-        learning_rate: float = 0.1,
-        n_knots: int = 20,
-        df: float = 4,
-        oob_fraction: float | None = None,
-        patience: int = 20,
-        random_state: Any = 0,
-        n_threads: int = 1,
-        degree: int = 3,
-        differences: int = 2,
-        knots: Literal["uniform", "quantile"] = "uniform",
-        extrapolation: Literal["tangent", "flat"] = "tangent",
-        cv: Any = None,
-        interactions: int = 0,
-    ) -> None:
-        self.loss, self.learner, self.iterations, self.learning_rate = loss, learner, iterations, learning_rate
-        self.n_knots, self.df, self.oob_fraction, self.patience = n_knots, df, oob_fraction, patience
-        self.random_state, self.n_threads, self.cv, self.interactions = random_state, n_threads, cv, interactions
-        self.degree, self.differences, self.knots, self.extrapolation = degree, differences, knots, extrapolation
+    loss: Loss | None = None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Train on `X` and `y`."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Train on `X` and `y`. The rows of one of `groups` are held out together."""
         loss = Quadratic() if self.loss is None else self.loss
         if isinstance(loss, Cox | Multinomial):
             raise ConfigError(f"ComponentwiseRegressor needs a loss for one numeric target; use Compboost for {loss}")
-        frame, y, w, folds = _rows(self, X, y, sample_weight)
-        if isinstance(loss, Binomial):
-            steps = {"loss": loss, "learning_rate": self.learning_rate}
-        else:
-            y = per_row(frame, y, "the target y")
-            steps = _steps_for(loss, y, w, self.learning_rate)
-        self.model_ = self._boost(frame, y, w, folds, steps)
-        self._set_importances([self.model_], frame)
+        rows = _Rows(self, X, y, sample_weight, groups)
+        y = rows.y if isinstance(loss, Binomial) else per_row(rows.frame, rows.y, "the target y")
+        self.model_ = self._boost(rows, y, **_in_any_unit(loss, y, rows.w, self.learning_rate))
+        self._set_importances([self.model_], rows.frame)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -209,41 +216,18 @@ class ComponentwiseClassifier(ClassifierMixin, _Componentwise):  # type: ignore[
     `models_` holds one model for two classes, and otherwise one for each of `classes_`.
     """
 
-    def __init__(
-        self,
-        *,
-        learner: Literal["spline", "linear"] = "spline",
-        iterations: int = 200,
-        learning_rate: float = 0.4,
-        n_knots: int = 20,
-        df: float = 4,
-        oob_fraction: float | None = None,
-        patience: int = 20,
-        random_state: Any = 0,
-        n_threads: int = 1,
-        degree: int = 3,
-        differences: int = 2,
-        knots: Literal["uniform", "quantile"] = "uniform",
-        extrapolation: Literal["tangent", "flat"] = "tangent",
-        cv: Any = None,
-        interactions: int = 0,
-    ) -> None:
-        self.learner, self.iterations, self.learning_rate = learner, iterations, learning_rate
-        self.n_knots, self.df, self.oob_fraction, self.patience = n_knots, df, oob_fraction, patience
-        self.random_state, self.n_threads, self.cv, self.interactions = random_state, n_threads, cv, interactions
-        self.degree, self.differences, self.knots, self.extrapolation = degree, differences, knots, extrapolation
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Train on `X` and the labels `y`."""
-        frame, y, w, folds = _rows(self, X, y, sample_weight)
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Train on `X` and the labels `y`. The rows of one of `groups` are held out together."""
+        rows = _Rows(self, X, y, sample_weight, groups)
+        check_classification_targets(rows.y)
+        self.classes_, codes = np.unique(rows.y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ConfigError("y holds only one class; a classifier needs at least two")
+        if len(self.classes_) > 2 and any(_recipe(self, rows).monotone.values()):
+            raise ConfigError("monotone needs two classes: of more, not every probability can rise with a column")
         modelled = [1] if len(self.classes_) == 2 else range(len(self.classes_))
-        steps = {"loss": Binomial(), "learning_rate": self.learning_rate}
-        self.models_ = [self._boost(frame, (codes == code).astype(float), w, folds, steps) for code in modelled]
-        self._set_importances(self.models_, frame)
+        self.models_ = [self._boost(rows, (codes == code).astype(float), loss=Binomial()) for code in modelled]
+        self._set_importances(self.models_, rows.frame)
         return self
 
     def decision_function(self, X: Any) -> Array:

@@ -6,72 +6,82 @@
 __all__ = ['boost_linear', 'boost_splines']
 
 # %% ../../nbs/api/componentwise/shortcuts.ipynb #d03e43a2
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from .inputs import as_frame, is_numeric
-from .learners.kinds import Categorical, Polynomial, PSpline
+from .learners.kinds import Polynomial
 from .model import Compboost
+from .recipes import Recipe, boost
 from .training.loggers import Logger
-from .training.samples import target_columns
+from ..errors import ConfigError
 
 # %% ../../nbs/api/componentwise/shortcuts.ipynb #6b5e1f30
 def _boost(
     data: Any,
     target: str | Sequence[str],
-    numeric: Polynomial | PSpline,
-    df: float | None,
-    loggers: Sequence[Logger],
+    iterations: int | Literal["auto"] | None,
+    learner: dict[str, Any],
+    *,
+    monotone: Mapping[str, Any] | None = None,
+    mandatory: str | Sequence[str] = (),
+    interactions: int = 0,
+    groups: Any = None,
+    loggers: Sequence[Logger] = (),
+    trace: int = 0,
+    unbiased: bool | None = None,
     **options: Any,
 ) -> Compboost:
-    frame = as_frame(data)
-    model = Compboost(frame, target, **options)
-    reserved = [
-        *target_columns(target),
-        *(name for key in ("weights", "offset") if isinstance(name := options.get(key), str)),
-    ]
-    for name, values in frame.items():
-        if name not in reserved:
-            model.add_baselearner(str(name), numeric if is_numeric(values) else Categorical(df=df))
-    for logger in loggers:
-        model.add_logger(logger)
-    return model
+    if not isinstance(monotone, Mapping | None):
+        raise ConfigError(f"monotone must map column names to 1 or -1, not {monotone!r:.80}")
+    recipe = Recipe(
+        **learner,
+        monotone={str(name): direction for name, direction in (monotone or {}).items()},
+        mandatory=[mandatory] if isinstance(mandatory, str) else [str(name) for name in mandatory],
+        interactions=interactions,
+        iterations="auto" if iterations is None and not loggers else iterations,
+        groups=groups,
+        loggers=loggers,
+        trace=trace,
+        unbiased=unbiased,
+    )
+    return boost(data, target, recipe, **options)
 
-
+# %% ../../nbs/api/componentwise/shortcuts.ipynb #8a24f415
 def boost_linear(
     data: Any,
     target: str | Sequence[str],
-    iterations: int | None = 100,
+    iterations: int | Literal["auto"] | None = "auto",
     *,
     intercept: bool = True,
-    loggers: Sequence[Logger] = (),
-    trace: int = 0,
     **options: Any,
 ) -> Compboost:
-    """Train a model with a line on each numeric column. `options` go to `Compboost`."""
-    line = Polynomial(intercept=intercept)
-    return _boost(data, target, line, 2 if intercept else 1, loggers, **options).train(iterations, trace)
+    """Train a model with a line on each numeric column. `iterations` and `options` are those of `boost_splines`."""
+    return _boost(data, target, iterations, {"line": Polynomial(intercept=intercept)}, **options)
 
 
 def boost_splines(
     data: Any,
     target: str | Sequence[str],
-    iterations: int | None = 100,
+    iterations: int | Literal["auto"] | None = "auto",
     *,
-    n_knots: int = 20,
-    degree: int = 3,
-    differences: int = 2,
+    n_knots: int | None = None,
+    degree: int | None = None,
+    differences: int | None = None,
     df: float | None = None,
     penalty: float | None = None,
     bins: int | None = None,
-    knots: Literal["uniform", "quantile"] = "uniform",
-    extrapolation: Literal["tangent", "flat"] = "tangent",
-    loggers: Sequence[Logger] = (),
-    trace: int = 0,
+    knots: Literal["uniform", "quantile"] | None = None,
+    extrapolation: Literal["tangent", "flat"] | None = None,
     **options: Any,
 ) -> Compboost:
-    """Train a model with a `PSpline` on each numeric column. `options` go to `Compboost`."""
-    spline = PSpline(
-        n_knots, degree, differences, bins=bins, df=df, penalty=penalty, knots=knots, extrapolation=extrapolation
-    )
-    return _boost(data, target, spline, df, loggers, **options).train(iterations, trace)
+    """Train a model with a `PSpline` on each numeric column. Settings that are left out are chosen for the data.
+
+    Cross-validation chooses `iterations`, with folds that keep `groups` together; None leaves it to the `loggers`.
+    `monotone` maps columns to 1 or -1, the `mandatory` columns are always in the model, unpenalised, and `interactions`
+    adds that many pairs of columns. `trace` goes to `train`, and other `options` to `Compboost`. With `df` or
+    `penalty`, the learners are mboost's.
+    """
+    spline = {"n_knots": n_knots, "degree": degree, "differences": differences, "df": df, "penalty": penalty}
+    spline |= {"bins": bins, "knots": knots, "extrapolation": extrapolation}  # type: ignore[dict-item]
+    given = {name: value for name, value in spline.items() if value is not None}
+    return _boost(data, target, iterations, {"spline": given}, **options)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['ROW_ARRAYS', 'Array', 'Column', 'Dataset', 'Encoding', 'Process', 'Source', 'Split', 'as_numbers', 'categories_in',
-           'digest', 'encode_features', 'encode_labels', 'make_dataset', 'renumber']
+           'digest', 'encode_features', 'encode_labels', 'make_dataset', 'renumber', 'to_dense', 'to_sparse']
 
 # %% ../../nbs/api/data/index.ipynb #7faa3581
 from ..columns import as_numbers
@@ -12,6 +12,7 @@ from .dataset import ROW_ARRAYS, Dataset, Process
 from .encoding import Array, Column, Encoding, encode_features, encode_labels
 from .making import make_dataset
 from .source import Source, digest
+from .sparse import to_dense, to_sparse
 from .splits import Split, categories_in, renumber
 
 _all_ = [
@@ -30,4 +31,6 @@ _all_ = [
     "encode_labels",
     "make_dataset",
     "renumber",
+    "to_dense",
+    "to_sparse",
 ]

@@ -6,15 +6,16 @@
 __all__ = ['Array', 'encode_labels', 'find_labels', 'Column', 'encode_column', 'Encoding', 'encode_features']
 
 # %% ../../nbs/api/data/encoding.ipynb #782e53de
-from collections.abc import Hashable
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..columns import as_numbers, is_table, plain_column, to_frame, to_series
+from ..columns import as_numbers, is_sparse, is_table, plain_column, to_frame, to_series
 from ..errors import ConfigError
 
 Array = NDArray[Any]
@@ -70,7 +71,7 @@ class Column:
     def encode(self, values: pd.Series) -> Array:
         """New values of this column as numbers. A level that it does not know is missing."""
         if self.kind in ("category", "ordered"):
-            return _with_gaps(find_labels(values, self.levels))
+            return _with_missing(find_labels(values, self.levels))
         values = plain_column(values)
         if values.isna().all():
             return np.full(len(values), np.nan)
@@ -81,7 +82,7 @@ class Column:
         return np.asarray(numbers - self.origin)
 
 
-def _with_gaps(codes: Array) -> Array:
+def _with_missing(codes: Array) -> Array:
     return np.where(codes < 0, np.nan, codes)
 
 
@@ -95,7 +96,9 @@ def encode_column(name: Hashable, values: pd.Series) -> tuple[Array, Column]:
     """A column as numbers, and how to encode more of it."""
     values = plain_column(values)
     if isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered:
-        return _with_gaps(values.cat.codes.to_numpy()), Column(name, "ordered", tuple(values.cat.categories.tolist()))
+        return _with_missing(values.cat.codes.to_numpy()), Column(
+            name, "ordered", tuple(values.cat.categories.tolist())
+        )
     if (numbers := as_numbers(values)) is not None:
         origin = _origin(numbers)
         return numbers - origin if origin else numbers, Column(name, _numeric_kind(values), origin=origin)
@@ -105,15 +108,15 @@ def encode_column(name: Hashable, values: pd.Series) -> tuple[Array, Column]:
         raise ConfigError(
             f"column {name!r} holds neither numbers nor labels ({error}); drop it or flatten it"
         ) from None
-    return _with_gaps(codes), Column(name, "category", tuple(levels))
+    return _with_missing(codes), Column(name, "category", tuple(levels))
 
 # %% ../../nbs/api/data/encoding.ipynb #2df7d838
 def _table(X: Any) -> Array | pd.DataFrame:
     """`X` as an array if it is one of numbers, and as a frame otherwise."""
-    if hasattr(X, "toarray"):
+    if is_sparse(X):
         X = X.toarray()
     elif isinstance(X, np.ma.MaskedArray):
-        X = pd.DataFrame(X).to_numpy()  # masked values become gaps
+        X = pd.DataFrame(X).to_numpy()  # masked values become missing
     elif hasattr(X, "collect_schema") or is_table(X):
         X = to_frame(X)
     if isinstance(X, dict | pd.Series):
@@ -123,7 +126,7 @@ def _table(X: Any) -> Array | pd.DataFrame:
     return np.asarray(X) if isinstance(X, np.ndarray) and X.dtype.kind in "fiub" else to_frame(X)
 
 
-def _refuse_infinite(matrix: Array, names: tuple[str, ...]) -> None:
+def _refuse_infinite(matrix: Array, names: Sequence[str]) -> None:
     if (infinite := np.isinf(np.fmax.reduce(matrix)) | np.isinf(np.fmin.reduce(matrix))).any():
         raise ConfigError(
             f"column {names[int(infinite.argmax())]!r} holds a value that is infinite or beyond 3.4e38; "
@@ -133,13 +136,21 @@ def _refuse_infinite(matrix: Array, names: tuple[str, ...]) -> None:
 # %% ../../nbs/api/data/encoding.ipynb #39a67eab
 @dataclass(frozen=True)
 class Encoding:
-    """How each column of a table becomes numbers. `named` says whether the table had names of its own."""
+    """How each column of a table becomes numbers. `named` says whether the table had names of its own.
 
-    columns: tuple[Column, ...]
+    `roles` are the time and group columns that are not features, and `keep` names the features that stay so if
+    they get such a role. If the columns are only some of a table's, `whole` names all of them, for new rows that
+    come without names.
+    """
+
+    columns: Sequence[Column]
     named: bool = True
+    roles: tuple[Column, ...] = field(default=(), kw_only=True)
+    keep: tuple[str, ...] = field(default=(), kw_only=True)
+    whole: Sequence[str] = field(default=(), kw_only=True)
 
     @property
-    def names(self) -> tuple[str, ...]:
+    def names(self) -> Sequence[str]:
         """The columns' names as text."""
         return tuple(str(column.name) for column in self.columns)
 
@@ -148,20 +159,40 @@ class Encoding:
         """The positions of the unordered categories."""
         return tuple(j for j, column in enumerate(self.columns) if column.kind == "category")
 
-    def select(self, X: Any) -> pd.DataFrame:
-        """The columns of `X` that this encodes, in its order. Other columns of a named table are left out."""
-        frame = to_frame(_table(X))
-        given = [str(name) for name in frame.columns]
-        if not (self.named and is_table(X)) or tuple(given) == self.names:
-            if len(given) != len(self.columns):
-                raise ConfigError(f"X must have the {len(self.columns)} columns of training, but it has {len(given)}")
-            return frame
-        position = {name: j for j, name in enumerate(given)}
-        if absent := [name for name in self.names if name not in position]:
+    @property
+    def table_names(self) -> Sequence[str]:
+        """The names of the columns that an estimator gets. Those that have no values are not among `names`."""
+        return self.names
+
+    def with_columns(self, kept: Sequence[int]) -> Self:
+        """The encoding of the columns at these positions."""
+        return replace(self, columns=tuple(self.columns[j] for j in kept), whole=self.whole or self.table_names)
+
+    def with_roles(self) -> Self:
+        """The encoding of the features followed by the time and group columns."""
+        return replace(self, columns=(*self.columns, *self.roles), roles=()) if self.roles else self
+
+    def select(self, X: Any, roles: bool = False) -> Any:
+        """The columns of `X` that this encodes, in its order; with `roles`, followed by the time and the group."""
+        frame, names = to_frame(_table(X)), (self.with_roles() if roles else self).names
+        given: Sequence[str] = [str(name) for name in frame.columns]
+        if not (self.named and is_table(X)) or tuple(given) == names:
+            if len(given) == len(names):
+                return frame
+            if len(given) != len(self.whole):
+                raise ConfigError(f"X must have the {len(names)} columns of training, but it has {len(given)}")
+            given = self.whole
+        position, counts = {name: j for j, name in enumerate(given)}, Counter(given)
+        if absent := [name for name in names if name not in position]:
             raise ConfigError(f"X lacks the column {absent[0]!r}, which it had in training")
-        if twice := [name for name in self.names if given.count(name) > 1]:
+        if twice := [name for name in names if counts[name] > 1]:
             raise ConfigError(f"two columns of X are called {twice[0]!r}; rename one")
-        return frame.iloc[:, [position[name] for name in self.names]]
+        return frame.iloc[:, [position[name] for name in names]]
+
+    def typed(self, X: Any, name: str) -> pd.Series:
+        """The feature `name` of the rows `X`, in full precision and with its text interpreted."""
+        column: pd.Series = self.select(X).iloc[:, self.names.index(name)]
+        return column
 
     def encode(self, X: Any) -> Array:
         """New rows as a `float32` matrix."""
@@ -184,7 +215,17 @@ def _encode_array(X: Array) -> tuple[Array, list[Column]]:
     return matrix, columns
 
 
+def _is_one_matrix(frame: pd.DataFrame) -> bool:
+    """Whether the frame is a view of a row-major `float32` array."""
+    if not (frame.dtypes == np.float32).all():
+        return False
+    row = frame.iloc[:2].to_numpy()
+    return row.flags.c_contiguous and np.shares_memory(row, frame.iloc[:2, 0].to_numpy())
+
+
 def _encode_frame(frame: pd.DataFrame) -> tuple[Array, list[Column]]:
+    if _is_one_matrix(frame):
+        return frame.to_numpy(), list(map(Column, frame.columns))
     matrix, columns = np.empty(frame.shape, dtype=np.float32), []
     # Writing a few columns at once into the rows of the matrix is much faster than writing each alone.
     block = np.empty((min(frame.shape[1] // 4 + 1, 16), len(frame)), dtype=np.float32)
@@ -198,7 +239,7 @@ def _encode_frame(frame: pd.DataFrame) -> tuple[Array, list[Column]]:
 
 
 def encode_features(X: Any) -> tuple[Array, Encoding]:
-    """A frame, an array or a sparse matrix as a `float32` matrix, and its encoding. Such a matrix is not copied."""
+    """A table or an array as a dense `float32` matrix, and its encoding. Such a matrix is not copied."""
     table = _table(X)
     with np.errstate(over="ignore"):
         matrix, columns = _encode_array(table) if isinstance(table, np.ndarray) else _encode_frame(table)

@@ -7,37 +7,31 @@ __all__ = ['digest', 'Source']
 
 # %% ../../nbs/api/data/source.ipynb #81319340
 import hashlib
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..columns import is_table, to_frame
+from ..columns import columns_at, is_sparse, is_table, with_more_columns
 from .encoding import Array, Encoding
 
 # %% ../../nbs/api/data/source.ipynb #3dbca011
 def digest(*parts: object) -> str:
-    """A short hash of the content of arrays and the `repr` of anything else."""
+    """A short hash of the content of arrays and CSR matrices, and of the `repr` of anything else."""
     hashed = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):
             hashed.update(f"{part.dtype.str}{part.shape}".encode())
             hashed.update(np.ascontiguousarray(part).data)
+        elif is_sparse(part):
+            matrix: Any = part
+            indices = (each.astype(np.int32, copy=False) for each in (matrix.indices, matrix.indptr))
+            hashed.update(digest(tuple(map(int, matrix.shape)), matrix.data, *indices).encode())
         else:
             hashed.update(f"{part!r};".encode())
     return hashed.hexdigest()[:32]
-
-
-def _content(table: Any) -> list[object]:
-    if hasattr(table, "toarray"):
-        return [table.data, table.indices, table.indptr, table.shape]
-    if isinstance(table, np.ndarray) and table.dtype.kind in "fiub":
-        return [table]
-    frame = to_frame(table)
-    levels = [dtype.categories.tolist() for dtype in frame.dtypes if isinstance(dtype, pd.CategoricalDtype)]
-    return [list(frame.columns), list(map(str, frame.dtypes)), levels, pd.util.hash_pandas_object(frame).to_numpy()]
 
 # %% ../../nbs/api/data/source.ipynb #a5f3f949
 @dataclass(frozen=True, eq=False)
@@ -46,7 +40,8 @@ class Source:
 
     The target's index holds the row labels. `labels` are the classes, as the user's own objects, in the order of their
     codes. `rows` are the positions of the rows that are meant, or None for all. `others` holds the table's columns
-    that are not features.
+    that are not features, and `unread` a function for each that is still in its file. If a file had rows without a
+    target, `numbers` are the positions in it of the table's rows, and `n_given` counts all of them.
     """
 
     table: Any = field(repr=False)
@@ -55,28 +50,36 @@ class Source:
     labels: tuple[Any, ...] = ()
     rows: Array | None = field(default=None, repr=False)
     others: pd.DataFrame | None = field(default=None, repr=False)
+    unread: Mapping[str, Callable[[], pd.Series]] = field(default_factory=dict, repr=False)
+    numbers: Array | None = field(default=None, repr=False)
+    n_given: int | None = None
 
-    @cached_property
-    def fingerprint(self) -> str:
-        """A hash of all that an estimator sees: names, types, labels, and values in full precision."""
-        kind = type(self.table).__module__.partition(".")[0]
-        return digest(kind, *_content(self.table), *_content(self.target), self.labels, self.rows)
+    @property
+    def positions(self) -> Array:
+        """The positions in `table` of the rows that are meant."""
+        return np.arange(len(self.target)) if self.rows is None else self.rows
 
     def take(self, rows: Array) -> "Source":
         """The source of these rows."""
         rows = np.flatnonzero(rows) if np.asarray(rows).dtype == bool else np.asarray(rows)
         return replace(self, rows=rows if self.rows is None else self.rows[rows])
 
-    def encode(self, X: Any) -> Array:
-        """New rows, in the form of the user's table, as a `float32` matrix."""
-        return self.encoding.encode(X)
+    def with_columns(self, kept: Sequence[int]) -> "Source":
+        """The source of the features at these positions."""
+        encoding = self.encoding.with_columns(kept)
+        if not is_table(self.table):
+            return replace(self, table=self.table[:, np.array(kept)], encoding=encoding)
+        wanted = set(encoding.table_names)
+        columns = [j for j, name in enumerate(self.encoding.table_names) if name in wanted]
+        return replace(self, table=columns_at(self.table, columns), encoding=encoding)
 
-    def raw_features(self) -> Any:
-        """A copy of the rows, in the type of table that the user gave."""
-        rows = np.arange(len(self.target)) if self.rows is None else self.rows
-        if is_table(self.table) and hasattr(self.table, "take"):
-            return self.table.take(rows)
-        return self.table[rows]
+    def raw_features(self, roles: bool = False) -> Any:
+        """A copy of the rows, in the type of table that the user gave; with `roles`, the time and group come last."""
+        rows = self.positions
+        table = self.table.take(rows) if is_table(self.table) and hasattr(self.table, "take") else self.table[rows]
+        if not (roles and self.encoding.roles and is_table(table) and self.others is not None):
+            return table
+        return with_more_columns(table, self.others[[str(column.name) for column in self.encoding.roles]].take(rows))
 
     def raw_target(self) -> pd.Series:
         """The target of the rows as the user gave it, indexed by their labels."""

@@ -4,10 +4,34 @@
 
 # %% auto #0
 __all__ = ['DATASETS', 'DataFile', 'DatasetInfo', 'SyntheticProcess', 'all_datasets', 'dataset_name', 'get_dataset',
-           'write_synthetic']
+           'is_dataset_name', 'load_adult', 'load_california', 'load_covertype', 'source_paths', 'write_synthetic']
 
 # %% ../../nbs/api/datasets/index.ipynb #a65da339
-from .registry import DATASETS, DataFile, DatasetInfo, all_datasets, dataset_name, get_dataset
+from .public import load_adult, load_california, load_covertype
+from boosters_eval.datasets.registry import (
+    DATASETS,
+    DataFile,
+    DatasetInfo,
+    all_datasets,
+    dataset_name,
+    get_dataset,
+    is_dataset_name,
+    source_paths,
+)
 from .synthetic import SyntheticProcess, write_synthetic
 
-_all_ = [DATASETS, DataFile, DatasetInfo, SyntheticProcess, all_datasets, dataset_name, get_dataset, write_synthetic]
+_all_ = [
+    DATASETS,
+    DataFile,
+    DatasetInfo,
+    SyntheticProcess,
+    all_datasets,
+    dataset_name,
+    get_dataset,
+    is_dataset_name,
+    load_adult,
+    load_california,
+    load_covertype,
+    source_paths,
+    write_synthetic,
+]

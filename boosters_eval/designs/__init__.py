@@ -4,15 +4,19 @@
 
 # %% auto #0
 __all__ = ['DESIGNS', 'AnyDesign', 'Batch', 'BatchCandidate', 'BootstrapCrossValidation', 'ByGroup', 'Competition',
-           'CrossValidation', 'Design', 'ForwardInTime', 'Holdout', 'LearningSample', 'OutOfBag', 'Scope', 'Simulation',
-           'Splitter', 'as_design', 'draw_batch', 'parse_design']
+           'CrossValidation', 'Design', 'ForwardInTime', 'GivenPredictions', 'GroupCrossValidation', 'Holdout',
+           'LearningSample', 'OutOfBag', 'Scope', 'Simulation', 'SplitPlan', 'Splitter', 'as_design', 'as_recorded',
+           'draw_batch', 'parse_design', 'plan_splits']
 
 # %% ../../nbs/api/designs/index.ipynb #ec1d332f
 from .base import Design, Scope
 from .batches import Batch, BatchCandidate, draw_batch
 from .bootstraps import BootstrapCrossValidation, Competition, LearningSample, OutOfBag
+from .forward import ForwardInTime
+from .given import GivenPredictions
 from .parsing import DESIGNS, AnyDesign, as_design, parse_design
-from .partitions import ByGroup, CrossValidation, ForwardInTime, Holdout
+from .partitions import ByGroup, CrossValidation, GroupCrossValidation, Holdout
+from .planning import SplitPlan, as_recorded, plan_splits
 from .simulation import Simulation
 from .splitters import Splitter
 
@@ -27,13 +31,18 @@ _all_ = [
     "CrossValidation",
     "Design",
     "ForwardInTime",
+    "GivenPredictions",
+    "GroupCrossValidation",
     "Holdout",
     "LearningSample",
     "OutOfBag",
     "Scope",
     "Simulation",
+    "SplitPlan",
     "Splitter",
     "as_design",
+    "as_recorded",
     "draw_batch",
     "parse_design",
+    "plan_splits",
 ]

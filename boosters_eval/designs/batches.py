@@ -13,7 +13,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from ..data import Array, Dataset, Split
+from ..data import Array, Dataset, Split, to_dense
 from .base import Design
 from .sampling import strata_of
 from .simulation import Simulation
@@ -48,7 +48,7 @@ class Batch:
         self, candidates: Mapping[str, BatchCandidate], loss: Callable[[Array, Array], Array] = _squared_error
     ) -> pd.DataFrame:
         """Each trial's mean of `loss(y, predictions)` over its test rows, by candidate, ready for the statistics."""
-        X, y, weights = self.data.X.astype(np.float64), self.data.y, self.data.weights
+        X, y, weights = to_dense(self.data.X).astype(np.float64), self.data.y, self.data.weights
         fit = self.train_counts if weights is None else self.train_counts * weights[self.train]
         test = self.test_counts if weights is None else self.test_counts * weights[self.test]
         scores, shape = {}, (len(self.index), self.test.shape[1])

@@ -34,7 +34,13 @@ class Competition(Design):
                 "give one, or use another design"
             )
         n_train = len(data) - data.test_rows
-        return Split(data, bootstrap(strata_of(data)[:n_train], rng), np.arange(n_train, len(data)))
+        if data.task.unit == "group" and data.groups is not None:
+            queries = np.unique(data.groups[:n_train])
+            drawn = queries[bootstrap(np.zeros(len(queries), dtype=np.intp), rng)]
+            train = np.flatnonzero(np.isin(data.groups[:n_train], drawn))
+        else:
+            train = bootstrap(strata_of(data)[:n_train], rng)
+        return Split(data, train, np.arange(n_train, len(data)))
 
 # %% ../../nbs/api/designs/bootstraps.ipynb #e4947f01
 def _sample(data: Dataset, rng: np.random.Generator, fewest: int, most: int) -> Array | None:

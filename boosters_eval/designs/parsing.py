@@ -6,16 +6,19 @@
 __all__ = ['DESIGNS', 'AnyDesign', 'parse_design', 'as_design']
 
 # %% ../../nbs/api/designs/parsing.ipynb #69d596e2
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from numbers import Integral
 from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator
 
 from .base import Design
 from .bootstraps import BootstrapCrossValidation, Competition, LearningSample, OutOfBag
-from .partitions import ByGroup, CrossValidation, ForwardInTime, Holdout
+from .forward import ForwardInTime
+from .given import GivenPredictions
+from .partitions import ByGroup, CrossValidation, GroupCrossValidation, Holdout
 from .simulation import Simulation
-from .splitters import Splitter
+from .splitters import IndexPairs, Splitter
 from ..errors import ConfigError, unknown
 
 # %% ../../nbs/api/designs/parsing.ipynb #4b2b885e
@@ -30,6 +33,7 @@ DESIGNS: Mapping[str, type[Design]] = {
         BootstrapCrossValidation,
         LearningSample,
         ByGroup,
+        GroupCrossValidation,
         ForwardInTime,
     )
 }
@@ -37,7 +41,7 @@ DESIGNS: Mapping[str, type[Design]] = {
 
 def _design_class(kind: object) -> type[Design]:
     bare = str(kind).strip().lower().replace("-", "").replace("_", "")
-    known: list[type[Design]] = [*DESIGNS.values(), Splitter]
+    known: list[type[Design]] = [*DESIGNS.values(), Splitter, GivenPredictions]
     for design in known:
         if bare in (design.kind.replace("-", ""), design.__name__.lower()):
             return design
@@ -61,18 +65,22 @@ def parse_design(text: str) -> Design:
 
 # %% ../../nbs/api/designs/parsing.ipynb #d3073408
 def as_design(value: object) -> Design:
-    """A design from itself, its text, its dictionary or a scikit-learn splitter."""
+    """A design from itself, its text, its dictionary, or what scikit-learn takes as `cv`."""
     if isinstance(value, Design):
         return value
+    if isinstance(value, Integral) or (isinstance(value, str) and value.strip().isdecimal()):
+        return parse_design(f"cv:{value}")
     if isinstance(value, str):
         return parse_design(value)
     if hasattr(value, "split") and hasattr(value, "get_n_splits"):
         return Splitter(value)
     if isinstance(value, Mapping) and "kind" in value:
         return _design_class(value["kind"])(**{str(key): item for key, item in value.items() if key != "kind"})
+    if isinstance(value, Iterable) and not isinstance(value, Mapping):
+        return Splitter(IndexPairs(value))
     raise ConfigError(
-        f"a design is a Design such as Holdout(), a scikit-learn splitter, text such as 'cv:10', or a "
-        f"table with a 'kind' ({', '.join(DESIGNS)}), not {value!r:.80}"
+        f"a design is a Design such as Holdout(), a number of folds, a scikit-learn splitter, a list of (train, test) "
+        f"indices, text such as 'cv:10', or a table with a 'kind' ({', '.join(DESIGNS)}), not {value!r:.80}"
     )
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from ..columns import to_frame
+from ..columns import is_sparse, to_frame
 from ..data import Dataset, Process, Split, make_dataset
 from .base import Design, Scope
 from ..errors import ConfigError
@@ -32,10 +32,13 @@ def _draw(process: Process, n: int, rng: np.random.Generator) -> tuple[Any, Any]
 
 
 def _stack(first: Any, second: Any) -> Any:
-    parts = [part.toarray() if hasattr(part, "toarray") else part for part in (first, second)]
-    if isinstance(parts[0], np.ndarray):
-        return np.concatenate(parts)
-    return pd.concat([to_frame(part) for part in parts], ignore_index=True)
+    if is_sparse(first):
+        from scipy.sparse import vstack
+
+        return vstack([first, second], format="csr")
+    if isinstance(first, np.ndarray):
+        return np.concatenate([first, second])
+    return pd.concat([to_frame(first), to_frame(second)], ignore_index=True)
 
 
 def _like(data: Dataset, X: Any, y: Any) -> Dataset:

@@ -6,7 +6,9 @@
 __all__ = ['TIMES', 'Splits', 'cost_ratio', 'Costs', 'Schedule', 'measure_costs']
 
 # %% ../../nbs/api/execution/costs.ipynb #460bee10
+import gc
 import math
+import multiprocessing
 import secrets
 import statistics
 import time
@@ -21,11 +23,11 @@ import numpy as np
 import pandas as pd
 
 from ..data import Dataset
-from .backends import InProcess, LocalWorkers
-from .fitting import FittedModel, fit_model
-from .memory import peak_memory
-from .pool import Fault
-from .trial import Trial, rows_of
+from .training.fitting import FittedModel
+from .training.memory import peak_memory
+from .training.trial import Trial, fit_rows, rows_of, sklearn_configured
+from .workers.backends import InProcess, LocalWorkers
+from .workers.pool import Fault
 from ..stats.pairs import Verdict
 from ..stats.ratios import LOOKS, Ratio, paired_ratio
 
@@ -52,12 +54,19 @@ def _serving(model: FittedModel, test: Dataset) -> dict[str, float]:
 
 
 def _turn(trial: Trial, memory: bool, serving: bool) -> dict[str, float]:
+    with sklearn_configured(trial):
+        return _costs(trial, memory, serving)
+
+
+def _costs(trial: Trial, memory: bool, serving: bool) -> dict[str, float]:
     rows = rows_of(trial)
     with peak_memory() if memory else nullcontext(lambda: math.nan) as peak:
-        model = fit_model(trial.runner, trial.config, rows.train, rows.validation)
+        model = fit_rows(trial, rows)
         costs = {"fit_seconds": model.seconds, "peak_memory_mb": peak()}
     test = rows.test()
-    seconds = _timings((partial(model.predict, test) for _ in count()), 1, 25, 0.02)
+    calls = (partial(model.predict, test) for _ in count())
+    seconds = _timings(calls, 1, 3, 0.2)  # three, so that one interrupted call is not the median
+    seconds += _timings(calls, 0, 22, 0.01 - sum(seconds))
     costs |= {"predict_seconds": statistics.median(seconds), "predict_rows": len(test)}
     return costs | _serving(model, test) if serving else costs
 
@@ -66,7 +75,10 @@ def _warm_up(trial: Trial) -> dict[str, float]:
     """A few rounds load the library's code and start its threads, which the first timed fit must not pay for."""
     training = trial.config.training
     short = trial.config.replace(training=training.replace(n_estimators=min(training.n_estimators, 3)))
-    return _turn(replace(trial, config=short), memory=False, serving=False)
+    costs = _turn(replace(trial, config=short), memory=False, serving=False)
+    if multiprocessing.parent_process():
+        gc.freeze()  # or the collection before each reading of memory would take longer than a small fit
+    return costs
 
 # %% ../../nbs/api/execution/costs.ipynb #e450524b
 TIMES = ("fit_seconds", "predict_seconds")
@@ -122,16 +134,25 @@ _MOST_TURNS = 16
 class Schedule:
     """How long to measure. The first `full` sessions visit every split, and there are at most `most`.
 
-    With `extra_turns`, quick fits get more turns. With `serving`, a session also takes latency and size.
+    With `extra_turns`, quick fits get more turns. With `serving`, a session also takes latency and size. The
+    open contests share `turns_in_all` in each session, and are asked at the `looks` whether they are settled.
     """
 
     full: int = 1
     most: int = LOOKS[-1]
     extra_turns: bool = True
     serving: bool = False
+    looks: Sequence[int] = LOOKS
+    turns_in_all: float = math.inf
 
+    def most_turns(self, n_open: int) -> int:
+        """The turns that each of so many contests may take in a session: an even number, and at least two."""
+        return 2 * max(1, int(min(self.turns_in_all / n_open, _MOST_TURNS) / 2))
 
-def _session(workers: LocalWorkers | InProcess, splits: Splits, costs: Costs, schedule: Schedule, session: int) -> None:
+# %% ../../nbs/api/execution/costs.ipynb #1d8d08d6
+def _session(
+    workers: LocalWorkers | InProcess, splits: Splits, costs: Costs, schedule: Schedule, session: int, n_open: int
+) -> None:
     def fit_each(function: Callable[[Trial], Any], split: int, backwards: bool) -> dict[int, dict[str, float]]:
         trials = {c: trial for c, trial in enumerate(splits[split]) if trial and (split, c) not in costs.failed}
         order = sorted(trials, reverse=backwards)
@@ -144,7 +165,7 @@ def _session(workers: LocalWorkers | InProcess, splits: Splits, costs: Costs, sc
     serving_turn = costs.sessions % least  # so that the models of several splits are sized
     first = 1 + max((row["turn"] for rows in costs.rows.values() for row in rows), default=-1)
     for turn in count():
-        wanted = turn % 2 == 1 or (spent < _SESSION_SECONDS and turn < _MOST_TURNS)
+        wanted = turn % 2 == 1 or (spent < _SESSION_SECONDS and turn < schedule.most_turns(n_open))
         if turn >= least and not (schedule.extra_turns and wanted):
             break
         measure = partial(_turn, memory=turn < len(splits), serving=schedule.serving and turn == serving_turn)
@@ -173,7 +194,7 @@ def measure_costs(
         if workers.renew():
             session = secrets.randbits(48)
         for splits, costs in unsettled:
-            _session(workers, splits, costs, schedule, session)
-        if number in LOOKS and number >= schedule.full:
+            _session(workers, splits, costs, schedule, session, len(unsettled))
+        if number in schedule.looks and number >= schedule.full:
             unsettled = [(splits, costs) for splits, costs in unsettled if not settled(costs)]
     return results

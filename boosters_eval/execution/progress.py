@@ -6,14 +6,16 @@
 __all__ = ['LOG_SECONDS', 'progress_line', 'Display']
 
 # %% ../../nbs/api/execution/progress.ipynb #e760dc05
+import shutil
 import sys
 import threading
 import time
 import warnings
-from contextlib import ExitStack, suppress
-from typing import Any, Self
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
-from ..errors import BoostersEvalWarning
+from ..errors import ReportedWarning
+from ..notes import Note
 from ..text import printable
 
 # %% ../../nbs/api/execution/progress.ipynb #32412893
@@ -29,22 +31,20 @@ def progress_line(done: int, total: int, share: float, seconds: float) -> str:
     return f"{line}, about {_duration(seconds * (1 - share) / share)} left" if 0 < share < 1 else line
 
 # %% ../../nbs/api/execution/progress.ipynb #44c78f54
-LOG_SECONDS = 30.0
+LOG_SECONDS, _LIVE_SECONDS, _BAR_WIDTH = 30.0, 0.5, 24
 
 
-def _in_jupyter() -> bool:
-    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+def _replaceable_line() -> Callable[[str], object] | None:
+    """A function that shows a line in place of the last; None where the output is a log."""
+    if "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel"):
+        cell = sys.modules["IPython.display"].display({"text/plain": ""}, raw=True, display_id=True)
+        return lambda line: cell.update({"text/plain": line}, raw=True)
+    if sys.stderr.isatty():
+        width = shutil.get_terminal_size().columns - 1
+        return lambda line: print(f"\r{line:{width}.{width}}\r", end="", file=sys.stderr, flush=True)
+    return None
 
-
-def _terminal_bar() -> Any:
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, SpinnerColumn
-
-    columns = (SpinnerColumn(), "Training", BarColumn(), "{task.description}")
-    console = Console(stderr=True, force_jupyter=False)
-    return Progress(*columns, console=console, refresh_per_second=4, redirect_stdout=False)
-
-
+# %% ../../nbs/api/execution/progress.ipynb #336d0936
 class Display:
     """Notes, warnings and progress. A `quiet` one shows only the warnings, which are also kept for the report."""
 
@@ -52,70 +52,60 @@ class Display:
         self.quiet, self.done, self.total = quiet, 0, 0
         self.warnings: list[str] = []
         self.other_builds: dict[str, str] = {}
-        self._work = self._work_done = self._started = self._drawn = 0.0
-        self._bar: Any = None
-        self._cell: Any = None
-        self._showing = ExitStack()
+        self._work = self._work_done = 0.0
 
     def tell(self, note: str) -> None:
         """Show a line of text."""
         if not self.quiet:
             print(printable(note), flush=True)
 
+    def note(self, dataset: str, note: Note) -> None:
+        """Show a note on a data set, with its private detail."""
+        text = f"{dataset}: {note.text} {note.detail}".rstrip()
+        if note.level == "info":
+            self.tell(text)
+        elif not self.quiet:
+            warnings.warn(text, ReportedWarning, stacklevel=2)
+
     def warn(self, message: str) -> None:
         """Warn, once."""
         if message not in self.warnings:
             self.warnings.append(message)
-            warnings.warn(message, BoostersEvalWarning, stacklevel=2)
+            warnings.warn(message, ReportedWarning, stacklevel=2)
 
     def doubt(self, library: str, message: str) -> None:
         """Warn that the scores of `library` may not come from the build that is installed here."""
         self.other_builds[library] = message
         self.warn(message)
 
-    def start(self, total: int, bar: bool = True, work: float | None = None) -> Self:
-        """Begin to count `total` fits, which are so much `work` in all. Use the result in a `with` statement."""
-        self.total, self._work, self._started = total, work or total, time.monotonic()
-        self.done, self._work_done = 0, 0
-        if self.quiet or not total:
-            return self
-        if _in_jupyter():
-            if bar:
-                self._cell = sys.modules["IPython.display"].display(self._content(), raw=True, display_id=True)
-        elif not sys.stderr.isatty():
-            finished = threading.Event()
-            self._showing.callback(finished.set)
-            threading.Thread(target=self._log, args=(finished,), daemon=True).start()
-        elif bar:
-            self._bar = self._showing.enter_context(_terminal_bar())
-            self._task = self._bar.add_task(self._line(), total=self._work)
-        return self
+    @contextmanager
+    def counting(self, total: int, work: float | None = None, bar: bool = True) -> Iterator[None]:
+        """Show the progress of `total` fits, which are so much `work` in all. A debugger needs `bar=False`."""
+        self.total, self._work, self.done, self._work_done = total, work or total, 0, 0
+        finished, replace_line = threading.Event(), _replaceable_line() if bar and total and not self.quiet else None
+        thread = threading.Thread(target=self._show, args=(finished, replace_line), daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            thread.join(timeout=1)
 
     def advance(self, work: float = 1) -> None:
         """Count one fit, of so much `work`."""
         self.done, self._work_done = self.done + 1, self._work_done + work
-        if self._bar:
-            self._bar.update(self._task, completed=self._work_done, description=self._line())
-        if self._cell and (self.done == self.total or time.monotonic() - self._drawn > 0.5):
-            self._drawn = time.monotonic()
-            self._cell.update(self._content(), raw=True)
 
-    def _line(self) -> str:
-        return progress_line(self.done, self.total, self._work_done / self._work, time.monotonic() - self._started)
-
-    def _log(self, finished: threading.Event) -> None:
-        with suppress(OSError, ValueError):  # nobody reads the log any more
-            while not finished.wait(LOG_SECONDS):
-                print(self._line(), file=sys.stderr, flush=True)
-
-    def _content(self) -> dict[str, str]:
-        text = f"{self.done} of {self.total} fits"
-        return {"text/plain": text, "text/html": f'<progress value="{self.done}" max="{self.total}"></progress> {text}'}
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._bar = self._cell = None
-        with suppress(OSError):  # after SIGHUP the terminal is gone
-            self._showing.close()
+    def _show(self, finished: threading.Event, replace_line: Callable[[str], object] | None) -> None:
+        started = time.monotonic()
+        with suppress(OSError, ValueError):  # after SIGHUP the terminal is gone
+            if replace_line:
+                replace_line(f"[{'':{_BAR_WIDTH}}] {progress_line(0, self.total, 0, 0)}")
+            while not self.quiet and not finished.wait(_LIVE_SECONDS if replace_line else LOG_SECONDS):
+                share = self._work_done / self._work
+                line = progress_line(self.done, self.total, share, time.monotonic() - started)
+                if replace_line:
+                    replace_line(f"[{'#' * round(share * _BAR_WIDTH):{_BAR_WIDTH}}] {line}")
+                elif not sys.stderr.isatty():
+                    print(line, file=sys.stderr, flush=True)
+            if replace_line:
+                replace_line("")

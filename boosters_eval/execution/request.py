@@ -6,31 +6,35 @@
 __all__ = ['as_names', 'setting_names', 'Request', 'parse_request']
 
 # %% ../../nbs/api/execution/request.ipynb #576b2268
-import inspect
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..config import TrainingConfig
+import numpy as np
+import pandas as pd
+
+from ..config import ParamsMode, TrainingConfig
 from ..datasets import all_datasets
 from ..errors import ConfigError, unknown
-from .run import run_suite
-from .sources import data_sources
+from .options import RunOptions
+from .planning.sources import data_sources
+from .run import execute
 from ..files import StrPath
-from ..results import ResultCollection
+from ..results import Run
 from ..suite import SuiteConfig, customise, load_suite
 from ..suite.candidate import build_text, named
-from ..suite.customising import with_training
+from ..suite.customising import with_questions, with_training
 from ..suite.search import parse_space
 from ..tables import TableOptions
+from ..validation import Model
 
 # %% ../../nbs/api/execution/request.ipynb #4e26026c
 def as_names(value: Any) -> list[Any]:
     """The items of a list, or of a text with commas."""
     names: list[Any] = []
-    for item in value if isinstance(value, list | tuple | set) else [value]:
+    for item in value if isinstance(value, list | tuple | set | pd.Index | np.ndarray) else [value]:
         if not isinstance(item, str) or "," not in item or os.path.exists(item) or item in all_datasets():
             names.append(item)
         else:
@@ -38,25 +42,46 @@ def as_names(value: Any) -> list[Any]:
     return names
 
 # %% ../../nbs/api/execution/request.ipynb #b0b6ece7
-_LISTS = ("datasets", "libraries", "booster_types", "metrics")
-_RUNNING = list(inspect.signature(run_suite).parameters)[1:]
-_HOMES = (TableOptions.model_fields, TrainingConfig.model_fields, SuiteConfig.model_fields, _RUNNING)
+_LISTS = ("datasets", "libraries", "booster_types", "metrics", "train_fractions")
+_ALIASES = {"boosters": "booster_types", "cv": "design"}
+
+
+class _Questions(Model):
+    without: list[str] = []
+    train_fractions: list[float] = []
+    naive: list[str] = []
+
+
+_HOMES = tuple(model.model_fields for model in (TableOptions, TrainingConfig, SuiteConfig, _Questions, RunOptions))
 
 
 def setting_names() -> list[str]:
     """Everything that a request can set."""
-    return [*dict.fromkeys(name for home in _HOMES for name in home), "boosters"]
+    return [*dict.fromkeys(name for home in _HOMES for name in home), *_ALIASES]
+
+
+def _signs(texts: list[str]) -> dict[str, int]:
+    parts = [str(text).rpartition("=") for text in texts]
+    if not all(column and sign.strip() in ("1", "+1", "-1", "0") for column, _, sign in parts):
+        raise ConfigError(f"monotone takes COLUMN=1 or COLUMN=-1, not {', '.join(map(str, texts))}")
+    return {column: int(sign) for column, _, sign in parts}
 
 
 def _sorted(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
     given = {name: value for name, value in settings.items() if value is not None}
-    if "boosters" in given:
-        given["booster_types"] = given.pop("boosters")
+    for alias in _ALIASES.keys() & given.keys():
+        if _ALIASES[alias] in given:
+            raise ConfigError(f"{alias} is another name for {_ALIASES[alias]}; give only one of them")
+        given[_ALIASES[alias]] = given.pop(alias)
     given |= {name: as_names(given[name]) for name in _LISTS if name in given}
+    for name in {"without", "naive"} & given.keys():  # in a list, a column's name may hold a comma
+        given[name] = re.split(r"\s*,\s*", given[name]) if isinstance(given[name], str) else given[name]
     if "libraries" in given:
         given["libraries"] = list(map(build_text, given["libraries"]))
     if isinstance(space := given.get("search_space"), str | list):
         given["search_space"] = parse_space(space.split() if isinstance(space, str) else space)
+    if isinstance(given.get("monotone"), str | list):
+        given["monotone"] = _signs(as_names(given["monotone"]))
     homes = [{name: given.pop(name) for name in home if name in given} for home in _HOMES]
     for name in given:
         raise unknown("setting", name, setting_names())
@@ -65,14 +90,14 @@ def _sorted(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
 # %% ../../nbs/api/execution/request.ipynb #e4b05c64
 @dataclass(frozen=True)
 class Request:
-    """The suite to run, and the arguments of `run_suite`."""
+    """The suite to run, and how to run it."""
 
     suite: SuiteConfig
-    running: dict[str, Any]
+    options: RunOptions
 
-    def run(self) -> ResultCollection:
+    def run(self) -> Run:
         """Run it."""
-        return run_suite(self.suite, **self.running)
+        return execute(self.suite, self.options)
 
 
 def _changed(base: SuiteConfig, fields: dict[str, Any]) -> SuiteConfig:
@@ -82,13 +107,25 @@ def _changed(base: SuiteConfig, fields: dict[str, Any]) -> SuiteConfig:
     suite = customise(base, **selection, boosters=fields.pop("booster_types", ()), **fields)
     if not added:
         return suite
-    plain = {} if suite.candidates else {"libraries": suite.libraries, "optional": suite.optional}
+    plain = {} if suite.candidates else {"libraries": suite.libraries}
     return suite.replace(candidates=[*suite.candidates, *added], **plain)
 
 
-def parse_request(suite: SuiteConfig | StrPath | None, data: Any, settings: Mapping[str, Any]) -> Request:
-    """The request for `suite`, `data` or both, with `settings` by name. A setting that is None is not given."""
-    reading, single, fields, running = _sorted(settings)
+def _for_choosing(suite: SuiteConfig, given: Collection[str]) -> SuiteConfig:
+    suite = suite if "params" in given else suite.replace(params=ParamsMode.PRACTICAL)
+    tuned = any(c.is_booster and (c.params or suite.params) is ParamsMode.TUNED for c in suite.expand())
+    costly = (tuned or suite.timing) and not suite.budget
+    return suite if "seeds" in given or costly else suite.replace(seeds="auto")
+
+
+def parse_request(
+    suite: SuiteConfig | StrPath | None, data: Any, settings: Mapping[str, Any], *, choosing: bool = False
+) -> Request:
+    """The request for `suite`, `data` or both, with `settings` by name. A setting that is None is not given.
+
+    `choosing` gives a request without a suite the defaults of `compare`.
+    """
+    reading, single, fields, questions, running = _sorted(settings)
     training = fields.pop("training", {})
     training = training if isinstance(training, TrainingConfig) else TrainingConfig(**training)
     if data is not None or reading or suite is None:
@@ -98,8 +135,10 @@ def parse_request(suite: SuiteConfig | StrPath | None, data: Any, settings: Mapp
         fields["datasets"] = data_sources(items, TableOptions(**reading))
     if suite is None:
         chosen = SuiteConfig(**{"name": "compare", "seeds": 5, **fields}, training=training)
+        chosen = _for_choosing(chosen, fields) if choosing else chosen
     elif fields or training.given():
         chosen = with_training(_changed(load_suite(suite), fields), training)
     else:
         chosen = load_suite(suite)
-    return Request(with_training(chosen, TrainingConfig(**single)), running)
+    chosen = with_questions(with_training(chosen, TrainingConfig(**single)), **dict(_Questions(**questions)))
+    return Request(chosen, RunOptions(**running))

@@ -18,7 +18,7 @@ from packaging.version import InvalidVersion, Version
 from ..baseline.gate import GateRules
 from ..files import StrPath
 from .changes import Change, Sensitivity, find_changes
-from .records import COSTS, Measured, Revision, Run, read_runs
+from .records import COSTS, HistoryRecord, Measured, Revision, read_runs
 from ..results import EntryKey
 
 # %% ../../nbs/api/history/trends.ipynb #13abf753
@@ -56,7 +56,7 @@ class Series:
         return change.size < 0 if self.higher_is_better else change.size > 0
 
 # %% ../../nbs/api/history/trends.ipynb #1e3dddf0
-def _in_order(runs: list[Run]) -> list[Run]:
+def _in_order(runs: list[HistoryRecord]) -> list[HistoryRecord]:
     runs = sorted(runs, key=lambda run: (run.revision.date or run.created, run.revision.depth, run.created))
     if any(run.revision.commit for run in runs):
         return runs
@@ -66,7 +66,7 @@ def _in_order(runs: list[Run]) -> list[Run]:
         return runs
 
 
-_Points = list[tuple[Run, Measured]]
+_Points = list[tuple[HistoryRecord, Measured]]
 
 
 def _setups(points: _Points) -> list[tuple[set[str], _Points]]:
@@ -103,10 +103,10 @@ def _series(key: EntryKey, points: _Points, tolerance: float) -> Iterator[Series
 class History:
     """Runs of libraries over time. Scores drift when they move by more than `tolerance` without a step of that size."""
 
-    runs: Sequence[Run]
+    runs: Sequence[HistoryRecord]
     tolerance: float
 
-    def _points(self) -> Iterator[tuple[EntryKey, Run, Measured]]:
+    def _points(self) -> Iterator[tuple[EntryKey, HistoryRecord, Measured]]:
         for library in sorted({run.library for run in self.runs}):
             for run in _in_order([run for run in self.runs if run.library == library]):
                 for measured in run.entries:

@@ -7,9 +7,8 @@ __all__ = ['rank_contests', 'Contests']
 
 # %% ../../nbs/api/judging/contests.ipynb #f87e50e9
 import warnings
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,11 +16,10 @@ import pandas as pd
 
 from ..config import BoosterType
 from ..errors import BoostersEvalWarning, ConfigError, unknown
-from .contest import Contest, Gap
-from .meetings import called
-from ..results import CandidateRecord, Looks, PairSpread, Predictions, Provenance, candidate_id
-from ..results.migrations import guess_meetings
-from ..stats import Ranking, rank_candidates
+from .contest import Contest, Gap, RowRecords
+from .groups import called
+from ..results import CandidateRecord, Looks, Provenance, Run, candidate_id
+from ..stats import PairComparison, Ranking, rank_candidates
 
 # %% ../../nbs/api/judging/contests.ipynb #45207442
 def rank_contests(contests: Sequence[Contest], alpha: float) -> Ranking:
@@ -33,15 +31,10 @@ def rank_contests(contests: Sequence[Contest], alpha: float) -> Ranking:
     return rank_candidates(table, [c.sign < 0 for c in contests], families=families, alpha=alpha, relative=True)
 
 # %% ../../nbs/api/judging/contests.ipynb #8b8df643
-def _meetings(table: pd.DataFrame, provenance: Provenance) -> tuple[str, dict[str, dict[str, str]]]:
-    if set(table["candidate"]) <= {member for members in provenance.meetings.values() for member in members}:
-        return provenance.meet, provenance.meetings
-    return guess_meetings(list(dict.fromkeys(zip(table["booster"], table["library"], table["variant"], strict=True))))
-
-
-def _first_seeds(trials: pd.DataFrame, n: int) -> pd.DataFrame:
-    """`auto` counts its seeds upwards."""
-    return trials[trials["seed"].isin(sorted(trials["seed"].unique())[:n])]
+def _first_seeds(trials: pd.DataFrame, n: int, dropped: Mapping[str, int] | None = None) -> pd.DataFrame:
+    """The trials of the first `n` seeds, or fewer for a `dropped` candidate. `auto` counts its seeds upwards."""
+    most = trials["candidate"].map(dropped or {}).fillna(n)
+    return trials[trials["seed"].rank(method="dense") <= most]
 
 
 def _check(provenance: Provenance, metric: str | None, margin: float, alpha: float) -> None:
@@ -61,38 +54,41 @@ class Contests:
 
     def __init__(
         self,
-        table: pd.DataFrame,
-        provenance: Provenance,
+        run: Run,
         *,
         metric: str | None = None,
         margin: float | None = None,
         alpha: float | None = None,
-        kept: Predictions | None = None,
-        measurements: Mapping[str, pd.DataFrame] | None = None,
     ) -> None:
-        self.provenance, self.metric, self.kept, self.measurements = provenance, metric, kept, dict(measurements or {})
+        table, provenance = run.table, run.provenance
+        self.provenance, self.metric, self.kept, self.measurements = provenance, metric, run.kept, run.measurements
         self.margin: float = provenance.suite.get("margin", 0.01) if margin is None else margin
         self.alpha: float = provenance.suite.get("alpha", 0.05) if alpha is None else alpha
         _check(provenance, metric, self.margin, self.alpha)
         table = table.assign(candidate=list(map(candidate_id, table["booster"], table["library"], table["variant"])))
-        self.meet, self.meetings = _meetings(table, provenance)
+        self.meet, self.meetings = provenance.meet, provenance.meetings
         self.is_ablation = self.meet == "library" and table["variant"].nunique() > 1
         first = {member: group for group, members in reversed(self.meetings.items()) for member in members}
         labels = {member: self.meetings[group][member] for member, group in first.items()}
         self.table = table.assign(group=table["candidate"].map(first), label=table["candidate"].map(labels))
         self.ran = self.table[(self.table["status"] != "skipped") & self.table["dataset"].isin(provenance.datasets)]
         self._looks = {(looks.dataset, looks.group): looks for looks in provenance.looks}
-        self._spreads: dict[str, dict[tuple[str, str, str, str], PairSpread]] = defaultdict(dict)
-        for spread in provenance.spreads:
-            self._spreads[spread.dataset][spread.metric, spread.a, spread.b, spread.scores] = spread
+        self._rows = {
+            name: RowRecords.of(
+                (spread for spread in provenance.spreads if spread.dataset == name),
+                (summary for summary in provenance.row_summaries if summary.dataset == name),
+            )
+            for name in provenance.datasets
+        }
+        self._corrected: dict[Contest, Contest] = {}
         self._rankings: dict[str, Ranking] = {}
 
     def contest(self, dataset: str, group: str, trials: pd.DataFrame, looks: Looks | None = None) -> Contest:
         """The contest among `trials`."""
         record = self.provenance.datasets[dataset]
         metric = self.metric if self.metric and self.metric in record.metrics else record.metrics[0]
-        about, spreads = self.provenance.metrics[metric], self._spreads[dataset]
-        return Contest(dataset, group, record, metric, about, trials, self.margin, self.alpha, spreads, looks)
+        about, rows = self.provenance.metrics[metric], self._rows[dataset]
+        return Contest(dataset, group, record, metric, about, trials, self.margin, self.alpha, rows, looks)
 
     @cached_property
     def groups(self) -> dict[str, list[Contest]]:
@@ -103,7 +99,7 @@ class Contests:
             members = members.assign(group=group, label=members["candidate"].map(labels))
             for dataset, trials in members.groupby("dataset", sort=False):
                 if looks := self._looks.get((str(dataset), group)):
-                    trials = _first_seeds(trials, looks.seeds[-1])
+                    trials = _first_seeds(trials, looks.seeds[-1], looks.dropped)
                 groups.setdefault(group, []).append(self.contest(str(dataset), group, trials, looks))
         return groups
 
@@ -112,11 +108,35 @@ class Contests:
         """Those of all groups."""
         return [contest for contests in self.groups.values() for contest in contests]
 
-    @property
+    @cached_property
     def contested(self) -> dict[str, list[Contest]]:
         """By group, the contests in which at least two candidates have all their scores."""
         found = {group: [c for c in contests if len(c.means) > 1] for group, contests in self.groups.items()}
         return {group: contests for group, contests in found.items() if contests}
+
+    @cached_property
+    def adjusted_table(self) -> pd.DataFrame:
+        """`table`, with each dropped candidate's scores shifted so that its means compare with the leader's.
+
+        The shift is how much the leader's mean on all splits differs from that on the dropped candidate's.
+        """
+        table = self.table.copy()
+        n_trials = self.ran.groupby(["dataset", "candidate"]).size()
+        for contest in (contest for contest in self.contests if contest.dropped):
+            metrics, of_label = contest.record.metrics, dict(list(contest.trials.groupby("label")))
+            leader = of_label[next(iter(contest.means))]
+            for label in contest.dropped:
+                if len(own := of_label[label]) == n_trials[contest.dataset, contest.ids[label]]:
+                    shift = leader[metrics].mean() - leader.loc[leader["seed"].isin(own["seed"]), metrics].mean()
+                    table.loc[own.index, metrics] = own[metrics] + shift
+        return table
+
+    def corrected(self, contest: Contest) -> Contest:
+        """`contest` with Bonferroni's correction for the run's other contests, for a report's headlines."""
+        if contest not in self._corrected:
+            n = sum(map(len, self.contested.values()))
+            self._corrected[contest] = replace(contest, alpha=self.alpha / n) if n > 1 else contest
+        return self._corrected[contest]
 
     def ranking(self, group: str) -> Ranking:
         """The candidates of `group` across the data sets."""
@@ -128,7 +148,7 @@ class Contests:
     def against_additive(self) -> list[tuple[Contest, str, str]]:
         """For each data set, the contest of trees with the additive model, the best trees' label, and the model's.
 
-        Under `auto` it takes the seeds of the first look, whose number no score has decided.
+        Under `auto` it takes the seeds of the first interim analysis, whose number no score has decided.
         """
         found = []
         plain = self.ran[self.ran["variant"] == ""]
@@ -155,7 +175,7 @@ class Contests:
         for contest in self.contests:
             sound = [label for label in contest.means if label not in contest.degenerate]
             for label in (label for label in sound if contest.ids[label] in ids):
-                if others := [other for other in sound if other != label]:
+                if others := [other for other in sound[:2] if other != label]:
                     found.append((contest, contest.gap(label, others[0])))
         return sorted(found, key=lambda item: -(item[1].size or 0))
 
@@ -164,19 +184,24 @@ class Contests:
         if left_out := [
             f"{label} on {c.dataset} ({kind})" for c in self.contests for label, kind in c.incomplete.items()
         ]:
-            message = f"not compared, for want of a score on every split: {', '.join(left_out)}"
+            message = f"not compared, as they lack a score on some splits: {', '.join(left_out)}"
             warnings.warn(message, BoostersEvalWarning, stacklevel=2)
         return pd.DataFrame([row for group in self.contested.values() for c in group for row in _verdict_rows(c)])
 
 
 def _verdict_rows(contest: Contest) -> list[dict[str, Any]]:
-    rows = []
+    rows, shown = [], [field.name for field in fields(PairComparison) if field.repr]
     for (a, b), pair in contest.comparison.pairs.items():
-        row = {"dataset": contest.dataset, "group": contest.group, "metric": contest.metric, "a": a, "b": b}
-        row |= {field.name: getattr(pair, field.name) for field in fields(pair) if field.repr}
-        remarks = [
-            f"{label} is degenerate, so this is no fair comparison." for label in (a, b) if label in contest.degenerate
-        ]
-        remedy = contest.gap(a, b).outlook
-        rows.append(row | {"note": " ".join([*remarks, pair.note]).strip(), "remedy": remedy.text if remedy else ""})
+        row: dict[str, Any] = {
+            "dataset": contest.dataset,
+            "group": contest.group,
+            "metric": contest.metric,
+            "a": a,
+            "b": b,
+        }
+        row |= {name: getattr(pair, name) for name in shown}
+        remarks = [f"{label} is degenerate, so it is not ranked." for label in (a, b) if label in contest.degenerate]
+        gap = contest.gap(a, b)
+        row["note"], row["gain"] = " ".join([*remarks, pair.note]).strip(), None if gap.size is None else -gap.size
+        rows.append(row | {"remedy": gap.outlook.text if gap.outlook else ""})
     return rows

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['by_class', 'log_losses', 'logloss', 'brier_losses', 'brier', 'calibration_error', 'auc', 'pr_auc', 'auc_influence',
-           'hits', 'accuracy', 'f1', 'balanced_accuracy', 'mcc']
+           'pr_auc_influence', 'hits', 'accuracy', 'f1', 'balanced_accuracy', 'mcc']
 
 # %% ../../nbs/api/metrics/classes.ipynb #777e12f8
 import math
@@ -113,6 +113,23 @@ def auc_influence(y_true: Array, y_pred: Array, sample_weight: Array | None = No
     weights = _weights(y_true, sample_weight)
     problems = _against_the_rest(y_true, y_pred, weights)
     return np.asarray(sum(_roc_influence(*problem, weights) for problem in problems) / len(problems))
+
+# %% ../../nbs/api/metrics/classes.ipynb #ba9aa93c
+def _precision_influence(positive: Array, score: Array, weights: Array) -> Array:
+    place, positives, negatives = _tally(positive, score, weights / weights.sum())
+    area = _average_precision(positives, negatives)
+    flagged = np.maximum((positives + negatives)[::-1].cumsum()[::-1], np.finfo(float).tiny)
+    precision = positives[::-1].cumsum()[::-1] / flagged
+    as_positive = precision - area + (positives / flagged * (1 - precision)).cumsum()
+    as_negative = -(positives / flagged * precision).cumsum()
+    return np.asarray(area + np.where(positive, as_positive[place], as_negative[place]) / positives.sum())
+
+
+def pr_auc_influence(y_true: Array, y_pred: Array, sample_weight: Array | None = None) -> Array:
+    """The influence of each row on the average precision."""
+    weights = _weights(y_true, sample_weight)
+    problems = _against_the_rest(y_true, y_pred, weights)
+    return np.asarray(sum(_precision_influence(*problem, weights) for problem in problems) / len(problems))
 
 # %% ../../nbs/api/metrics/classes.ipynb #5ddcdbb8
 def hits(y_true: Array, y_pred: Array) -> Array:

@@ -7,7 +7,7 @@ __all__ = ['SCORER_NAMES', 'from_name', 'name_of', 'from_scorer', 'from_function
 
 # %% ../../nbs/api/metrics/scorers.ipynb #f98c2eb3
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
 
@@ -15,11 +15,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
 
-from ..config import Task
 from ..data import Array, encode_labels
 from ..errors import ConfigError
 from . import amounts, classes
-from .metric import Metric, takes_weights
+from .metric import CLASSES, EVERY_TASK, MEANS, Metric, Predicting, takes_weights
+from .response import Method
 
 # %% ../../nbs/api/metrics/scorers.ipynb #b0e5bec8
 class _Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -31,42 +31,57 @@ class _Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    def __init__(self, chances: Array, labels: Array) -> None:
-        self.chances, self.labels = chances, labels
-        self.order = np.argsort(encode_labels(labels)[0])
-        self.classes_ = labels[self.order]
+    """It has only the one `method`, whose `values` are in the order of the codes of `labels`."""
 
-    def predict(self, X: object) -> Array:
-        return self.labels[self.chances.argmax(axis=1)]
+    def __init__(self, method: Method, values: Array, labels: Array) -> None:
+        order = np.argsort(encode_labels(labels)[0])
+        self.classes_ = labels[order]
+        if method == "predict":
+            values = labels[classes.by_class(values).argmax(axis=1)]
+        elif method == "decision_function" and values.ndim == 1:
+            values = values if order[1] == 1 else -values
+        else:
+            values = classes.by_class(values)[:, order]
 
-    def predict_proba(self, X: object) -> Array:
-        return self.chances[:, self.order]
+        def respond(X: object) -> Array:
+            return values
+
+        respond.__name__ = method
+        setattr(self, method, respond)
 
 # %% ../../nbs/api/metrics/scorers.ipynb #9586dde7
 def _is_scikit_learns(function: Callable[..., Any]) -> bool:
     return str(getattr(function, "__module__", "")).startswith("sklearn.")
 
 
+def _wants_labels(scorer: Any) -> bool:
+    names_a_class = any(scorer._kwargs.get(key) is not None for key in ("pos_label", "labels"))
+    return names_a_class or not _is_scikit_learns(scorer._score_func)
+
+
 @dataclass(frozen=True)
 class _Scorer:
-    """A scorer as a function of predictions, whose value is multiplied by `sign`."""
+    """A scorer as a function of predictions, whose value is multiplied by `sign`. `identity` tells two apart."""
 
-    scorer: Any
+    scorer: Any = field(compare=False)
     sign: int
     name: str
+    identity: tuple[Any, ...]
 
     def __call__(
-        self, y_true: Array, y_pred: Array, sample_weight: Array | None = None, class_labels: Sequence[Any] = ()
+        self,
+        y_true: Array,
+        y_pred: Array,
+        sample_weight: Array | None = None,
+        class_labels: Sequence[Any] = (),
+        response_method: Method = "predict_proba",
     ) -> float:
-        function, settings = self.scorer._score_func, self.scorer._kwargs
-        if sample_weight is not None and not takes_weights(function):
+        if sample_weight is not None and not takes_weights(self.scorer._score_func):
             raise ConfigError(f"the data is weighted, but metric {self.name!r} takes no sample_weight")
         model: Any = _Regressor(y_pred)
         if len(class_labels):
-            names_a_class = settings.get("pos_label") is not None or settings.get("labels") is not None
-            own_labels = names_a_class or not _is_scikit_learns(function)
-            labels = np.array(class_labels) if own_labels else np.arange(len(class_labels))
-            model, y_true = _Classifier(classes.by_class(y_pred), labels), labels[y_true]
+            labels = np.array(class_labels if _wants_labels(self.scorer) else range(len(class_labels)))
+            model, y_true = _Classifier(response_method, y_pred, labels), labels[y_true]
         extra = {} if sample_weight is None else {"sample_weight": sample_weight}
         return self.sign * float(self.scorer(model, None, y_true, **extra))
 
@@ -76,6 +91,7 @@ _INFLUENCES: dict[str, Callable[..., Array]] = {
     "brier_score_loss": classes.brier_losses,
     "log_loss": classes.log_losses,
     "roc_auc_score": classes.auc_influence,
+    "average_precision_score": classes.pr_auc_influence,
     "mean_absolute_error": amounts.absolute_errors,
     "mean_squared_error": amounts.squared_errors,
     "root_mean_squared_error": amounts.rmse_influence,
@@ -91,16 +107,15 @@ def _negated(
     return -(influence(y_true, y_pred, sample_weight) if takes_weights(influence) else influence(y_true, y_pred))
 
 
-def _tasks(scorer: Any) -> tuple[Task, ...]:
-    function, for_classes = scorer._score_func, tuple(task for task in Task if task.is_classification)
+def _tasks(scorer: Any) -> Predicting:
+    function = scorer._score_func
     if scorer._response_method != "predict":
-        return for_classes
+        return CLASSES
     if not _is_scikit_learns(function):
-        return tuple(Task)
+        return EVERY_TASK
     if not function.__module__.endswith("_regression"):
-        return for_classes
-    for_means = tuple(task for task in Task if task not in (*for_classes, Task.QUANTILE))
-    return (*for_means, Task.QUANTILE) if "pinball" in function.__name__ else for_means
+        return CLASSES
+    return Predicting(("mean", "quantiles")) if "pinball" in function.__name__ else MEANS
 
 
 def _as_metric(scorer: Any, name: str, *, negated: bool = False) -> Metric:
@@ -111,7 +126,9 @@ def _as_metric(scorer: Any, name: str, *, negated: bool = False) -> Metric:
     if influence and negated:
         influence = partial(_negated, influence)
     sign = 1 if negated else scorer._sign
-    return Metric(name, _Scorer(scorer, sign, name), negated or scorer._sign > 0, "", _tasks(scorer), influence)
+    methods = tuple(np.atleast_1d(scorer._response_method).tolist())
+    scoring = _Scorer(scorer, sign, name, (function, repr(scorer._kwargs)))
+    return Metric(name, scoring, negated or scorer._sign > 0, "", _tasks(scorer), influence, methods)
 
 # %% ../../nbs/api/metrics/scorers.ipynb #acc33452
 SCORER_NAMES = tuple(get_scorer_names())
@@ -132,13 +149,9 @@ def name_of(function: Callable[..., Any]) -> str:
 
 def from_scorer(scorer: Any) -> Metric:
     """The metric for an object from `make_scorer` or `get_scorer`."""
-    settings = ", ".join(
-        f"{key}={value}" for key, value in scorer._kwargs.items() if isinstance(value, str | int | float)
-    )
-    name = name_of(scorer._score_func) + (f"({settings})" if settings else "")
-    if not {"predict", "predict_proba"} & set(np.atleast_1d(scorer._response_method)):
-        raise ConfigError(f"runs keep probabilities, so the scorer {name} needs response_method='predict_proba'")
-    return _as_metric(scorer, name)
+    shown = {key: value for key, value in scorer._kwargs.items() if isinstance(value, str | int | float | list | tuple)}
+    settings = ", ".join(f"{key}={value}" for key, value in shown.items())
+    return _as_metric(scorer, name_of(scorer._score_func) + (f"({settings})" if settings else ""))
 
 
 def from_function(function: Callable[..., Any]) -> Metric:

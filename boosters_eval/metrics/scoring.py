@@ -7,39 +7,31 @@ __all__ = ['compute_metrics', 'Scores', 'score_rows', 'metric_problems']
 
 # %% ../../nbs/api/metrics/scoring.ipynb #ef4c55be
 import math
+import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from ..config import Task
 from ..data import Array, Dataset, encode_labels
 from ..errors import ConfigError
-from .catalogue import get_metric, metrics_for
+from .catalogue import METRICS, distinct, metrics_for
+from .error_costs import break_even
 from .metric import Metric
+from .response import Response, answer, as_response
+from ..tasks import Task
 
 # %% ../../nbs/api/metrics/scoring.ipynb #7c532749
-def _checked(y_pred: Any, n_rows: int, task: Task, n_quantiles: int) -> Array:
-    values = np.asarray(y_pred, dtype=np.float64)
-    if values.ndim == 2 and values.shape[1] == 1:
-        values = values[:, 0]
-    if bad := int((~np.isfinite(values)).sum()):
-        raise ConfigError(f"{bad} of {values.size} predictions are not finite (NaN or infinite)")
-    if task.is_classification and values.size:
-        if values.min() < -1e-6 or values.max() > 1 + 1e-6:
-            raise ConfigError(f"predictions must be probabilities, but span {values.min():g} to {values.max():g}")
-        if values.ndim == 2 and np.abs(values.sum(axis=1) - 1).max() > 1e-3:
-            raise ConfigError("the probabilities of each row must sum to 1")
-        if task is Task.BINARY and values.shape[1:] == (2,):
-            values = values[:, 1]
-    if task is Task.MULTICLASS:
-        expected: tuple[Any, ...] = (n_rows, values.shape[1] if values.ndim == 2 else "classes")
-    else:
-        expected = (n_rows, n_quantiles) if task is Task.QUANTILE and n_quantiles > 1 else (n_rows,)
-    if values.shape != expected:
-        raise ConfigError(f"predictions for this {task} task must have shape {expected}, not {values.shape}")
-    return values
+def _checked(y_pred: Any, n_rows: int, task: Task, n_outputs: int) -> Response:
+    response = as_response(y_pred)
+    values = np.asarray(response.values, dtype=np.float64)
+    task.check_predictions(values)
+    return replace(response, values=task.shaped(values, n_rows, n_outputs))
+
+
+def _input_of(metric: Metric, response: Response, task: Task) -> tuple[str, Array]:
+    return answer(response, metric.response_methods) if task.is_classification else ("predict", response.values)
 
 # %% ../../nbs/api/metrics/scoring.ipynb #e1e2991b
 def _class_codes(y_true: Array, n_classes: int) -> tuple[Array, list[Any]]:
@@ -63,23 +55,33 @@ def compute_metrics(
     quantiles: Sequence[float] = (0.5,),
     metrics: Sequence[str | Metric | Callable[..., Any]] | None = None,
     power: float = 1.5,
+    groups: Any = None,
 ) -> dict[str, float]:
     """Score predictions by the default metrics of `task`, or by `metrics`. `power` is that of a Tweedie task.
 
     For classes, `y_pred` holds probabilities, and `y_true` codes 0 to K-1 or labels whose sorted order is that of
-    the columns. A metric that does not exist on these rows (AUC with one class) is NaN.
+    the columns. `groups` are the queries of a ranking task. A metric that does not exist on these rows (AUC with one
+    class) is NaN.
     """
     task, truth = Task(task), np.ravel(y_true)
-    predicted = _checked(y_pred, len(truth), task, len(quantiles))
+    n_columns = as_response(y_pred).values.shape[1:]
+    n_outputs = task.n_outputs(max(*n_columns, 2) if n_columns else None, quantiles)
+    response = _checked(y_pred, len(truth), task, n_outputs)
     if task.is_classification:
-        truth, labels = _class_codes(truth, 2 if predicted.ndim == 1 else predicted.shape[1])
+        truth, labels = _class_codes(truth, 2 if response.values.ndim == 1 else response.values.shape[1])
     else:
         truth, labels = truth.astype(np.float64), []
     weights = None if weights is None else np.asarray(weights, dtype=np.float64)
-    return {
-        metric.name: metric(truth, predicted, weights, quantiles, tweedie_power=power, class_labels=labels)
-        for metric in map(get_metric, metrics or metrics_for(task))
+    about = {
+        "tweedie_power": power,
+        "class_labels": labels,
+        "groups": None if groups is None else encode_labels(groups)[0],
     }
+    scores = {}
+    for metric in distinct(metrics or metrics_for(task)):
+        method, predicted = _input_of(metric, response, task)
+        scores[metric.name] = metric(truth, predicted, weights, quantiles, response_method=method, **about)
+    return scores
 
 # %% ../../nbs/api/metrics/scoring.ipynb #2df2dbf6
 @dataclass(frozen=True)
@@ -105,23 +107,30 @@ def _fault_of_the_rows(data: Dataset, truth: Array, weights: Array | None) -> st
 def score_rows(
     data: Dataset, rows: Array | None, predictions: Any, metrics: Sequence[Metric], *, influence: bool = False
 ) -> Scores:
-    """Score `predictions` for these `rows` of `data`, or for all. Only unusable predictions raise an error."""
+    """Score `predictions`, an array or a `Response`, for these `rows` of `data`, or for all.
+
+    Only unusable predictions raise an error.
+    """
     index = slice(None) if rows is None else rows
     truth = data.y[index].astype(np.int64 if data.classes else np.float64)
     weights = None if data.weights is None else np.asarray(data.weights[index], dtype=np.float64)
-    predicted = _checked(predictions, len(truth), data.task, len(data.quantiles))
-    if data.task is Task.MULTICLASS and predicted.shape[1] != len(data.classes):
-        raise ConfigError(f"there are {len(data.classes)} classes, but probabilities for {predicted.shape[1]}")
+    response = _checked(predictions, len(truth), data.task, data.task.n_outputs(len(data.classes), data.quantiles))
+    costs = None if data.error_costs is None else data.error_costs[index]
+    if costs is not None and response.classes is None:  # no threshold was chosen, as for the constant
+        response = response.above(break_even(truth, costs, weights))
     about: dict[str, Any] = {
+        "error_costs": costs,
         "quantiles": data.quantiles,
         "tweedie_power": data.power,
         "class_labels": data.labels,
+        "groups": None if data.groups is None else data.groups[index],
     }
     scores = Scores()
     for metric in metrics:
-        # Each gets copies, since a user's function may change its arguments.
-        arrays = truth.copy(), predicted.copy(), None if weights is None else weights.copy()
         try:
+            about["response_method"], predicted = _input_of(metric, response, data.task)
+            # Each gets copies, since a user's function may change its arguments.
+            arrays = truth.copy(), predicted.copy(), None if weights is None else weights.copy()
             value = metric(*arrays, **about)
             reason = "" if math.isfinite(value) else f"it is {value} on these rows"
             if influence and metric.influence and not reason:
@@ -133,19 +142,69 @@ def score_rows(
             scores.reasons[metric.name] = _fault_of_the_rows(data, truth, weights) or reason
     return scores
 
+# %% ../../nbs/api/metrics/scoring.ipynb #c41e026c
+def _expects_labels(data: Dataset, rows: Array, predicted: Array, metric: Metric) -> bool:
+    codes, weights = data.y[rows].astype(np.intp), None if data.weights is None else data.weights[rows]
+    method, values = _input_of(
+        metric, _checked(predicted, len(rows), data.task, data.task.n_outputs(len(data.classes), ())), data.task
+    )
+
+    def depends_on_truth(labels: Array) -> bool:
+        truths = labels[codes], labels[(codes + 1) % len(labels)], labels[np.sort(codes)]
+        about = {"class_labels": data.labels, "response_method": method}
+        return len({metric(truth, values.copy(), weights, data.quantiles, **about) for truth in truths}) > 1
+
+    try:
+        return not depends_on_truth(np.arange(len(data.labels))) and depends_on_truth(np.array(data.labels))
+    except Exception:  # it cannot take labels, so it does not expect them
+        return False
+
+
+def _check_responds(data: Dataset, rows: Array, predictions: Sequence[Array], metric: Metric) -> None:
+    values = [score_rows(data, rows, each, [metric]).values[metric.name] for each in predictions]
+    if metric.higher_is_better is not None and len(set(values)) == 1:
+        fault = f"is {values[0]:g} whatever is predicted, so it cannot tell candidates apart"
+    elif data.classes and _expects_labels(data, rows, predictions[0], metric):
+        fault = "does not find the true classes in y_true"
+    else:
+        return
+    cause = (
+        f" A Metric's function gets the class codes 0 to {len(data.classes) - 1} and probabilities, not your labels. "
+        "Compare with the codes, take the parameter class_labels, or use scikit-learn's make_scorer, which gets labels."
+    )
+    raise ConfigError(f"the metric {metric.name!r} {fault}.{cause if data.classes else ''}")
+
 # %% ../../nbs/api/metrics/scoring.ipynb #e4e89088
-def metric_problems(data: Dataset, metrics: Sequence[Metric]) -> dict[str, str]:
-    """Why each of `metrics` that cannot score `data` cannot."""
-    rng = np.random.default_rng(0)
+def _sample(data: Dataset, rng: np.random.Generator) -> Array:
     counted = np.arange(len(data)) if data.weights is None else np.flatnonzero(data.weights)
     y = data.y[counted]
-    special = (
-        np.unique(y, return_index=True)[1] if data.classes else np.array([np.abs(y).argmin(), y.argmin(), y.argmax()])
-    )
-    rows = counted[np.union1d(rng.choice(len(y), min(len(y), 1000), replace=False), special)]
+    if data.task.unit == "group" and data.groups is not None:
+        whole = np.unique(data.groups[counted])
+        return counted[np.isin(data.groups[counted], rng.choice(whole, min(len(whole), 200), replace=False))]
+    special = np.unique(y, return_index=True)[1] if data.classes else [np.abs(y).argmin(), y.argmin(), y.argmax()]
+    return np.asarray(counted[np.union1d(rng.choice(len(y), min(len(y), 1000), replace=False), special)])
+
+
+def _made_up(data: Dataset, rows: Array, rng: np.random.Generator) -> list[Array]:
+    """Random predictions, then very good ones, then ones that are far too low and far too high."""
+    y = data.y[rows]
     if data.classes:
-        predictions = rng.dirichlet(np.ones(len(data.classes)), len(rows))
-    else:
-        columns = len(data.quantiles) if data.task is Task.QUANTILE else 1
-        predictions = np.sort(y.mean() + rng.uniform(0, 1, (len(rows), columns)) * (y.max() - y.mean()))
-    return score_rows(data, rows, predictions, metrics, influence=True).reasons
+        sure, codes = np.eye(len(data.classes)), y.astype(np.intp)
+        noise = rng.dirichlet(np.ones(len(sure)), len(rows))
+        return [noise, *(0.999 * sure[k] + 0.001 * noise for k in (codes, 0 * codes, 0 * codes - 1))]
+    shape = len(rows), data.task.n_outputs(None, data.quantiles)
+    noise = np.sort(y.mean() + rng.uniform(0, 1, shape) * (y.max() - y.mean()))
+    return [noise, *(np.broadcast_to(each, shape) for each in (y[:, None], y.min(), y.max() + np.ptp(y)))]
+
+
+def metric_problems(data: Dataset, metrics: Sequence[Metric]) -> dict[str, str]:
+    """Why each of `metrics` that cannot score `data` cannot. One that ignores the predictions raises `ConfigError`."""
+    rng = np.random.default_rng(0)
+    rows = _sample(data, rng)
+    predictions = _made_up(data, rows, rng)
+    reasons = score_rows(data, rows, predictions[0], metrics, influence=True).reasons
+    for metric in metrics:
+        if metric.name not in reasons and metric is not METRICS.get(metric.name) and np.ptp(data.y[rows]):
+            with warnings.catch_warnings(action="ignore"):
+                _check_responds(data, rows, predictions, metric)
+    return reasons

@@ -44,6 +44,7 @@ _ALWAYS = (
         | {"multiclass": 0.4, "leafwise_multiclass": 0.53, "l2_multiclass_stumps": 0.14}
         | {"binary_rare": 0.27, "tweedie": 0.72, "exposure_poisson": 0.48, "exposure_tweedie": 1.1},
     ),
+    Known("catboost", "ranks by its own loss", {"ranking": 1.7, "ranking_weights_stumps": 0.82}),
     Known("catboost", "counts NaN as the smallest value, where the others learn its side", {"missing": 1.3}),
     Known(
         "catboost",

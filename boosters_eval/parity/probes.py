@@ -12,11 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from ..config import BenchmarkConfig, BoosterType, Task, TrainingConfig
+from ..config import BenchmarkConfig, BoosterType, TrainingConfig
 from ..data import Array
 from ..runners import Runner, Validation
 from ..runners.base import accepts
 from ..runners.conditioning import conditioned_rows
+from ..tasks import Task
 
 # %% ../../nbs/api/parity/probes.ipynb #e95f410d
 _ROWS = 1200
@@ -56,6 +57,8 @@ def _target(task: Task, signal: Array, rng: np.random.RandomState) -> Array:
         return rng.gamma(3, np.exp(signal / 3) / 3)
     if task is Task.TWEEDIE:  # a Poisson number of Gamma amounts
         return rng.gamma(2 * rng.poisson(np.exp(signal / 3)), 0.5)
+    if task.unit == "group":
+        return np.digitize(noisy, [0, 1, 1.8]).astype(np.float64)
     if task.is_classification:
         return np.digitize(noisy, [0] if task is Task.BINARY else [-0.6, 0.6]).astype(np.float64)
     return noisy
@@ -93,7 +96,11 @@ class Probe:
             y = _target(self.config.task, signal + 3 * np.log(exposure), rng)
             return conditioned_rows(Validation(X, y), exposure, self.config)
         y = signal if self.features == "many categories" else _target(self.config.task, signal, rng)
-        return Validation(X, y, rng.uniform(0.2, 3, _ROWS) if self.weighted else None)
+        weights = rng.uniform(0.2, 3, _ROWS) if self.weighted else None
+        if self.config.task.unit != "group":
+            return Validation(X, y, weights)
+        queries = rng.randint(0, 30, _ROWS)  # of about 40 rows, which are not adjacent
+        return Validation(X, y, None if weights is None else weights[queries], queries)
 
     def config_for(self, runner: Runner, workarounds: bool = True) -> BenchmarkConfig:
         """The configuration that `runner` gets."""
@@ -116,19 +123,21 @@ class Probe:
     def predictions(self, runner: Runner, workarounds: bool = True) -> Array:
         """What `runner` predicts for the training rows."""
         rows = self.rows()
-        model = runner.train(rows.X, rows.y, self.config_for(runner, workarounds), **self._keywords())
-        return np.asarray(runner.predict(model, self.rows().X), dtype=np.float64)
+        keywords = self._keywords() | ({} if rows.groups is None else {"groups": rows.groups})
+        model = runner.train(rows.X, rows.y, self.config_for(runner, workarounds), **keywords)
+        predicted = np.asarray(runner.predict(model, self.rows().X), dtype=np.float64)
+        return predicted if rows.groups is None else predicted - predicted.mean()  # a shift changes no ranking
 
 # %% ../../nbs/api/parity/probes.ipynb #dcb034bd
 _BASE: dict[str, Any] = {"n_estimators": 10, "learning_rate": 0.3, "max_depth": 3, "l2": 0.0, "min_child_weight": 1e-3}
-_ITERATIVE, _GAP = 1e-4, 0.05
+_ITERATIVE, _GAP, _TABULATED = 1e-4, 0.05, 2e-4
 
 
 def _config(task: str = "regression", booster: str = "gbdt", **fields: Any) -> BenchmarkConfig:
     problem: dict[str, Any] = {
         name: fields.pop(name) for name in ("categorical", "quantiles", "power") if name in fields
     }
-    base = _BASE if booster in ("gbdt", "linear_trees") else {"learning_rate": 0.3}
+    base = _BASE if booster in ("gbdt", "linear_trees") else {"learning_rate": 0.3} if booster == "gblinear" else {}
     n_classes = {"binary": 2, "multiclass": 3}.get(task)
     problem |= {"task": Task(task), "booster_type": BoosterType(booster), "n_classes": n_classes}
     return BenchmarkConfig(training=TrainingConfig(**base | fields), **problem)
@@ -147,6 +156,8 @@ _PROBES = [
     Probe("exposure_tweedie", _config("tweedie", power=1.3), exposure=True),
     Probe("quantile", _config("quantile", quantiles=(0.2, 0.9), n_estimators=100), "two groups", tolerance=_GAP),
     Probe("quantile_steps", _config("quantile")),
+    Probe("ranking", _config("ranking"), tolerance=_TABULATED),
+    Probe("ranking_weights_stumps", _config("ranking", l2=2, max_depth=1), weighted=True, tolerance=_TABULATED),
     Probe("leafwise", _config(**_LEAFWISE)),
     Probe("leafwise_multiclass", _config("multiclass", **_LEAFWISE)),
     Probe("l2", _config(l2=20)),

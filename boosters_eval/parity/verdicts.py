@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import inf
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ import pandas as pd
 from ..data import Array
 from ..errors import ExitCode
 from .probes import PROBES, Probe
+from ..status import Status, exit_code_of
 
 # %% ../../nbs/api/parity/verdicts.ipynb #5bb0527c
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,7 @@ class Fit:
     again: Array | None = None
     bound: float = 0.0
     reason: str = ""
+    library: str = ""  # two builds of one library do not vouch for each other
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,17 @@ class Comparison:
 
     probe: str
     libraries: tuple[str, ...]
-    status: Literal["agree", "known", "new", "failed", "skipped"]
+    status: Status
     difference: float | None = None
     reason: str = ""
     odd_one_out: str = ""
+
+    @property
+    def word(self) -> str:
+        """The status as a report of parity says it."""
+        return {Status.OK: "agree", Status.REGRESSION: "new", Status.ERROR: "failed"}.get(
+            self.status, self.status.value
+        )
 
 # %% ../../nbs/api/parity/verdicts.ipynb #619fc029
 def _distance(a: Array, b: Array) -> float:
@@ -50,10 +58,10 @@ def _distance(a: Array, b: Array) -> float:
 def _judge_repeat(probe: Probe, fit: Fit, again: Array) -> Comparison:
     difference, pair = _distance(fit.predictions, again), (fit.name, fit.name)
     if difference <= probe.tolerance:
-        return Comparison(probe.name, pair, "agree", difference)
+        return Comparison(probe.name, pair, Status.OK, difference)
     if difference <= fit.bound:
-        return Comparison(probe.name, pair, "known", difference, fit.reason, fit.name)
-    return Comparison(probe.name, pair, "new", difference, "two fits with one seed differ", fit.name)
+        return Comparison(probe.name, pair, Status.KNOWN, difference, fit.reason, fit.name)
+    return Comparison(probe.name, pair, Status.REGRESSION, difference, "two fits with one seed differ", fit.name)
 
 
 def judge(probe: Probe, fits: Sequence[Fit]) -> Iterator[Comparison]:
@@ -62,9 +70,13 @@ def judge(probe: Probe, fits: Sequence[Fit]) -> Iterator[Comparison]:
         yield from (_judge_repeat(probe, fit, fit.again) for fit in fits if fit.again is not None)
         return
     if len(fits) == 1:
-        yield Comparison(probe.name, (fits[0].name,), "skipped", reason="there is no other library to compare with")
+        yield Comparison(
+            probe.name, (fits[0].name,), Status.SKIPPED, reason="there is no other library to compare with"
+        )
     distance = {(a, b): _distance(a.predictions, b.predictions) for a in fits for b in fits}
-    allies = {a: sum(distance[a, b] <= probe.tolerance for b in fits if b is not a) for a in fits}
+    allies = {
+        a: sum(distance[a, b] <= probe.tolerance for b in fits if (b.library or b) != (a.library or a)) for a in fits
+    }
 
     def allowed(a: Fit, b: Fit) -> bool:
         return distance[a, b] <= a.bound + b.bound + probe.tolerance
@@ -74,14 +86,14 @@ def judge(probe: Probe, fits: Sequence[Fit]) -> Iterator[Comparison]:
         names, difference = (a.name, b.name), distance[a, b]
         excused, odd = [fit for fit in (a, b) if fit.bound], [fit.name for fit in (a, b) if fit in outvoted]
         if difference <= probe.tolerance:
-            yield Comparison(probe.name, names, "agree", difference)
+            yield Comparison(probe.name, names, Status.OK, difference)
         elif allowed(a, b) and not odd:
             reason, odd = "; ".join(dict.fromkeys(fit.reason for fit in excused)), [fit.name for fit in excused]
-            yield Comparison(probe.name, names, "known", difference, reason, ", ".join(odd))
+            yield Comparison(probe.name, names, Status.KNOWN, difference, reason, ", ".join(odd))
         else:
             limit = a.bound + b.bound + probe.tolerance
             reason = f"{odd[0]} is outvoted" if allowed(a, b) else f"they should agree within {limit:.2g}"
-            yield Comparison(probe.name, names, "new", difference, reason, ", ".join(odd))
+            yield Comparison(probe.name, names, Status.REGRESSION, difference, reason, ", ".join(odd))
 
 # %% ../../nbs/api/parity/verdicts.ipynb #c2ae57a8
 @dataclass(frozen=True)
@@ -95,7 +107,7 @@ class ParityResult:
     def to_dataframe(self) -> pd.DataFrame:
         """Columns `probe`, `pair`, `difference` (the largest, in prediction), `status`, `reason`, `odd_one_out`."""
         rows = [
-            (row.probe, " vs ".join(row.libraries), row.difference, row.status, row.reason, row.odd_one_out)
+            (row.probe, " vs ".join(row.libraries), row.difference, row.word, row.reason, row.odd_one_out)
             for row in self.comparisons
         ]
         columns = ["probe", "pair", "difference", "status", "reason", "odd_one_out"]
@@ -111,7 +123,4 @@ class ParityResult:
     @property
     def exit_code(self) -> ExitCode:
         """2 if a fit failed or nothing was `compared`; else 1 on a new disagreement; else 0."""
-        statuses = {row.status for row in self.comparisons}
-        if "failed" in statuses or not self.compared:
-            return ExitCode.EXECUTION
-        return ExitCode.REGRESSION if "new" in statuses else ExitCode.OK
+        return exit_code_of(row.status for row in self.comparisons) if self.compared else ExitCode.EXECUTION

@@ -6,19 +6,18 @@
 __all__ = ['BuildsReport', 'BisectionReport']
 
 # %% ../../nbs/api/reports/builds.ipynb #acdf3bad
-import json
 from collections import defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from typing import Any
 
-from ..baseline import EntryVerdict, Status
+from ..baseline import CheckResult, EntryVerdict, Status
 from ..builds import Bisection
-from ..builds.verdicts import CostVerdict, PredictionVerdict, aspect_of
-from ..files import StrPath, document_header
-from .check import CheckReport, finding_blocks, outcome_of, status_cell
+from ..builds.verdicts import AuditVerdict, CostVerdict, PredictionVerdict, aspect_of
+from ..files import document_header
+from .check import CheckReport, finding_blocks, outcome_of, script_blocks, status_cell
 from .document import DASH, Block, Bullets, Cell, Details, Document, Table
-from .html import to_html
-from .markdown import to_markdown, to_terminal
-from .outputs import report_format, write_output
+from .markdown import to_terminal
+from .report import Report
 from ..results import EntryKey
 from ..text import printable
 
@@ -36,7 +35,9 @@ def _cell(verdict: EntryVerdict) -> Cell:
     return status_cell(verdict.status, text)
 
 
-def _table(verdicts: list[EntryVerdict]) -> Table:
+def _tables(result: CheckResult) -> list[Block]:
+    """The table of the suite's entries, if any were compared."""
+    verdicts = [verdict for verdict in result.compared if not isinstance(verdict, AuditVerdict)]
     cells: dict[EntryKey, dict[str, Cell]] = defaultdict(dict)
     for verdict in sorted(verdicts, key=lambda verdict: verdict.status not in (Status.REGRESSION, Status.ERROR)):
         column = "quality" if aspect_of(verdict) == "quality" else verdict.label
@@ -44,7 +45,7 @@ def _table(verdicts: list[EntryVerdict]) -> Table:
     every = ["quality", "training time", "prediction time", "peak memory", "predictions"]
     columns = [column for column in every if any(column in row for row in cells.values())]
     rows = [[Cell(str(key)), *(row.get(column, Cell(DASH)) for column in columns)] for key, row in cells.items()]
-    return Table(["Entry", *map(str.capitalize, columns)], rows)
+    return [Table(["Entry", *map(str.capitalize, columns)], rows)] if rows else []
 
 # %% ../../nbs/api/reports/builds.ipynb #0961d822
 @dataclass(frozen=True)
@@ -53,27 +54,24 @@ class BuildsReport(CheckReport):
 
     def document(self) -> Document:
         """The report, in no particular format."""
-        result, blocks = self.result, finding_blocks(self.result)
-        if result.verdicts:
-            lines = [result.line(verdict).replace("\n ", ";") for verdict in result.verdicts]
-            blocks = [_table(result.verdicts), Details("Every measurement", [Bullets(lines)]), *blocks]
+        result = self.public
+        blocks = [*_tables(result), *finding_blocks(result), *script_blocks(result)]
+        if lines := [result.line(verdict).replace("\n ", ";") for verdict in result.verdicts]:
+            blocks.append(Details("Every verdict", [Bullets(lines)]))
         return Document(f"Two builds: {outcome_of(result)}", blocks)
 
     def __str__(self) -> str:
-        table = to_terminal([_table(self.result.verdicts)]) + "\n" if self.result.verdicts else ""
-        return table + printable(self.result)
+        tables = _tables(self.result)
+        return (to_terminal(tables) + "\n" if tables else "") + printable(self.result)
 
 # %% ../../nbs/api/reports/builds.ipynb #bee09c52
 @dataclass(frozen=True)
-class BisectionReport:
+class BisectionReport(Report):
     """The report of `bisect_builds`. It displays itself in Jupyter."""
 
     result: Bisection
 
-    @staticmethod
-    def check_path(path: StrPath) -> str:
-        """The format that `path` asks for. Raises `ConfigError` if there is none, or it cannot be written."""
-        return report_format(path, "a bisection")
+    suffixes = (".md", ".html", ".json")
 
     def document(self) -> Document:
         """The report, in no particular format."""
@@ -82,25 +80,19 @@ class BisectionReport:
             blocks.append(Table(["Build", "Answer", "Why"], [[step.name, step.answer, step.reason] for step in steps]))
         return Document("Bisection", [*blocks, *self.result.conclusion()])
 
-    def _json(self) -> str:
+    def data(self) -> dict[str, Any]:
+        """The steps and the outcome, for programs."""
         result = self.result
         values = {
             "culprit": result.culprit and result.culprit.name,
             "suspects": [suspect.name for suspect in result.suspects],
             "sought": list(result.sought),
-            "steps": [asdict(step) for step in result.steps],
+            "steps": [
+                {name: getattr(step, name) for name in ("position", "name", "answer", "reason")}
+                for step in result.steps
+            ],
         }
-        return json.dumps(document_header("bisection", 1) | values, indent=2) + "\n"
-
-    def write(self, *paths: StrPath) -> None:
-        """Write Markdown (`.md`), HTML (`.html`) or JSON (`.json`)."""
-        for path in paths:
-            suffix = self.check_path(path)
-            render = to_html if suffix == ".html" else to_markdown
-            write_output(path, self._json() if suffix == ".json" else render(self.document()))
+        return document_header("bisection", 1) | values
 
     def __str__(self) -> str:
         return printable(self.result)
-
-    def _repr_html_(self) -> str:
-        return to_html(self.document(), page=False)

@@ -7,8 +7,6 @@ __all__ = ['findings', 'plot_frontier', 'section']
 
 # %% ../../nbs/api/reports/costs.ipynb #5604b317
 import math
-import statistics
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -27,6 +25,7 @@ from boosters_eval.reports.document import (
     number,
     percent,
 )
+from .figures import figure_block
 from ..stats import Verdict
 from ..stats.ratios import COST_TOLERANCE
 from ..studies.costs import COSTS, cost_table, frontier
@@ -60,25 +59,6 @@ def _factor(value: float) -> str:
 def _interval(row: Any) -> str:
     return f"{_factor(row.low)} to {_factor(row.high)}" if math.isfinite(row.high) else "no interval"
 
-# %% ../../nbs/api/reports/costs.ipynb #52da175c
-def _quickest(contests: Sequence[Contest]) -> str:
-    labels = list(dict.fromkeys(label for contest in contests for label in contest.means))
-    whole = [contest for contest in contests if len(contest.means) == len(labels)]
-    if not whole:
-        return ""
-    seconds = [contest.trials.groupby("label")["fit_seconds"].mean().clip(lower=1e-9) for contest in whole]
-    typical = {label: statistics.geometric_mean(each[label] for each in seconds) for label in labels}
-    quickest, *others = sorted(typical, key=typical.__getitem__)
-    return f"{quickest} was quickest, with {listing(f'{b} at {typical[b] / typical[quickest]:.1f}×' for b in others)}"
-
-
-def _overall(run: Contests) -> list[str]:
-    times = {group: text for group, contests in run.contested.items() if (text := _quickest(contests))}
-    if not times:
-        return []
-    text = "; ".join(f"for {group}, {each}" if len(run.groups) > 1 else each for group, each in times.items())
-    return [f"Training time: {text}." if run.provenance.repeats else f"Training time, roughly: {text}."]
-
 # %% ../../nbs/api/reports/costs.ipynb #51ac673c
 _MOST_FINDINGS = 4
 
@@ -93,7 +73,7 @@ def _place(run: Contests, contest: Contest) -> str:
 
 
 def _finding(contest: Contest, training: pd.DataFrame) -> tuple[int, str] | None:
-    """The rank of what is most worth saying of this contest, and the words."""
+    """The most useful sentence about this comparison, with its priority."""
     best, others = training["reference"].iloc[0], training.iloc[1:].sort_values("ratio")
     said = []
     row: Any
@@ -107,7 +87,7 @@ def _finding(contest: Contest, training: pd.DataFrame) -> tuple[int, str] | None
         elif gap.verdict is Verdict.WORSE:
             said.append((2, f"{row.label} is {percent(gap.size, '')} behind {best}, {time}."))
         else:
-            said.append((3, f"{row.label} may or may not match the quality of {best}, {time}."))
+            said.append((3, f"{row.label} shows no clear difference in quality from {best}, {time}."))
     if len(others) and (others["verdict"] == Verdict.WORSE).all():
         row = next(others.itertuples())
         slower = f"{row.label} takes {_factor(row.ratio)} times as long ({_interval(row)})"
@@ -123,17 +103,16 @@ def _finding(contest: Contest, training: pd.DataFrame) -> tuple[int, str] | None
 def findings(run: Contests) -> list[str]:
     """What the training times add to the verdicts on quality."""
     if "costs" not in run.measurements or run.measurements["costs"]["session"].nunique() < 2:
-        return _overall(run)
+        return []
     table, found = cost_table(run), []
     for contest, training in _by_contest(run, table[table["cost"] == "training"]):
         if finding := _finding(contest, training):
             found.append((finding[0], f"On {_place(run, contest)}, {finding[1]}"))
-    chosen = [text for _, text in sorted(found, key=lambda item: item[0])[:_MOST_FINDINGS]]
-    return chosen if len(found) == 1 else [*chosen, *_overall(run)]
+    return [text for _, text in sorted(found, key=lambda item: item[0])[:_MOST_FINDINGS]]
 
 # %% ../../nbs/api/reports/costs.ipynb #f1c193dd
 def plot_frontier(run: Contests) -> "Figure":
-    """Each candidate's mean score against its training time, a panel a contest."""
+    """Each candidate's mean score against its training time, with a panel for each comparison."""
     from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
     from boosters_eval.reports.drawing import NAME, legend, looks_of, panels
@@ -165,7 +144,7 @@ _HOW = (
     "Candidates took turns, one fit at a time, in several new processes. A ratio is to the candidate with the best "
     f"score, with a 99% interval over those processes; equivalent means within {COST_TOLERANCE:.0%}. Throughput and "
     "latency include the runner's encoding of the rows. Memory is the rise while training, and counts as at least "
-    "1 MB. Failed and degenerate candidates are left out."
+    "1 MB. Candidates that failed or are no better than a constant are left out."
 )
 
 
@@ -181,9 +160,10 @@ def _ratios(rows: pd.DataFrame) -> Table:
 
 
 def section(run: Contests) -> list[Block]:
-    """The measured costs, or nothing if the run has none."""
+    """The measured costs; without those, the scores against the rough training times."""
     if "costs" not in run.measurements or not (parts := _by_contest(run, cost_table(run))):
-        return []
+        is_timed = run.ran["fit_seconds"].notna().any() and any(contest.means for contest in run.contests)
+        return [Heading("Training time"), figure_block(run, "cost")] if is_timed else []
 
     def draw() -> str:
         from boosters_eval.reports.drawing import to_svg
@@ -197,7 +177,8 @@ def section(run: Contests) -> list[Block]:
         choices.append([_place(run, contest), listing(rows["label"].drop(beaten.index), 12), listing(losers) or DASH])
     caption = "Score against training time. A hollow mark is beaten on both by another candidate."
     blocks: list[Block] = [
-        Table(["Data set", "Beaten by none on quality and training time", "Beaten"], choices),
+        Heading("Time, memory and size"),
+        Table(["Data set", "Best trade-offs of quality and training time", "Beaten on both"], choices),
         Picture("frontier", caption, draw),
     ]
     for contest, rows in parts:

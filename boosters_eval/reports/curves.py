@@ -16,6 +16,7 @@ import pandas as pd
 
 from ..errors import unknown
 from ..judging import Contest, Contests
+from ..notes import warning
 from .document import Block, Cell, Details, Heading, Note, Table, listing, number, percent
 from boosters_eval.reports.lines import (
     MOST_PANELS,
@@ -72,7 +73,8 @@ def _who(row: Mapping[Any, Any], run: Contests) -> str:
 
 
 def _far_from_best(run: Contests, rounds: pd.DataFrame) -> list[str]:
-    sentences = []
+    """Rounds that early stopping chose are part of the model, also if the test rows would have liked fewer."""
+    sentences, rounds = [], rounds[~(rounds["stops_early"] & (rounds["state"] == "over-fitted"))]
     for state, column, remedy in (
         ("under-trained", "gain_in_last_quarter", "more rounds, with early stopping"),
         ("over-fitted", "lost_since_best", "early stopping"),
@@ -89,11 +91,11 @@ def _far_from_best(run: Contests, rounds: pd.DataFrame) -> list[str]:
         )
         who = listing(dict.fromkeys(_who(row, run) for row in cases.to_dict("records")))
         sentences.append(
-            f"Warning: the verdicts on {listing(cases['dataset'].unique())} were taken on {state} models ({who}). "
+            f"The verdicts on {listing(cases['dataset'].unique())} compare {state} models ({who}). "
             + (f"On {worst['dataset']}, {_who(worst, run)} {evidence}. " if worst["rounds"] > 1 else "")
             + f"Use {remedy} (--early-stopping 20), or --params tuned."
         )
-    return sentences
+    return [warning(text, "rounds") for text in sentences]
 
 
 def findings(run: Contests) -> list[str]:
@@ -137,7 +139,8 @@ def section(run: Contests) -> list[Block]:
         table if len(table.rows) <= 20 else Details("Best rounds, and the time to a common quality", [table]),
         Note(
             "The best round is read from the test rows, so its score is optimistic, and no verdict uses it. The common "
-            "quality is the best of the weakest candidate, eased by the margin. Seconds are interpolated between timed "
-            "fits of one round, a quarter and all; the ratio is to the quickest, and is no verdict."
+            "quality is the weakest candidate's best score, worsened by the margin of equivalence. Seconds are "
+            "interpolated between timed fits of one round, a quarter of the rounds and all. The ratio is to the "
+            "quickest candidate, and is not tested."
         ),
     ]

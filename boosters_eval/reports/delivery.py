@@ -15,28 +15,27 @@ from pathlib import Path
 from ..errors import BoostersEvalError, ConfigError, ExecutionError
 from .analysis import Analysis
 from .outputs import drop_earlier
-from ..results import ResultCollection
+from ..results import Run, save_run
 from ..settings import load_settings
 
 # %% ../../nbs/api/reports/delivery.ipynb #f7a4d28c
-def _rescue(results: ResultCollection) -> str:
+def _rescue(results: Run) -> str:
     name = f"boosters-eval-results-{time.strftime('%Y%m%d-%H%M%S')}"
     for suffix in (".parquet", ".json"):
         for folder in (load_settings().cache_dir, Path(tempfile.gettempdir())):
             with suppress(BoostersEvalError):
-                return (
-                    f"The results are in {results.save(folder / f'{name}{suffix}')}, which `boosters-eval report` reads"
-                )
+                path = save_run(results, folder / f"{name}{suffix}")
+                return f"The results are in {path}, which `boosters-eval report` reads"
     return "The trials are in the store, so running it again with another output takes no training"
 
 
-def deliver(results: ResultCollection, analysis: Analysis, tables: Sequence[Path], reports: Sequence[Path]) -> None:
+def deliver(results: Run, analysis: Analysis, tables: Sequence[Path], reports: Sequence[Path]) -> None:
     """Save `results` to each of `tables`, and write each of `reports`. A failure is an `ExecutionError`."""
     problems, saved = [], []
     for path in [*tables, *reports]:
         try:
             if path in tables:
-                saved.append(results.save(path))
+                saved.append(save_run(results, path))
             else:
                 analysis.write_report(path)
             drop_earlier([path])

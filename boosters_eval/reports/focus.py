@@ -18,7 +18,7 @@ from ..stats import Verdict
 # %% ../../nbs/api/reports/focus.ipynb #70bbfae5
 _OUTCOMES = {
     Verdict.WORSE: Cell("loses", bold=True, tone="bad"),
-    Verdict.INCONCLUSIVE: Cell("open", tone="quiet"),
+    Verdict.INCONCLUSIVE: Cell("undecided", tone="quiet"),
     Verdict.EQUIVALENT: Cell("ties"),
     Verdict.IDENTICAL: Cell("ties"),
     Verdict.BETTER: Cell("wins", bold=True, tone="good"),
@@ -44,17 +44,19 @@ def focus_answers(run: Contests, name: str) -> Iterator[str]:
     """How the candidates called `name` stand."""
     standings, broken = run.standings(name), list(_broken(run, name))
     tally = Counter(_OUTCOMES[gap.verdict].text for _, gap in standings)
-    outcomes = f"loses {tally['loses']}, ties {tally['ties']} and wins {tally['wins']}, with {tally['open']} open"
+    outcomes = (
+        f"loses {tally['loses']}, ties {tally['ties']} and wins {tally['wins']}, with {tally['undecided']} undecided"
+    )
     if broken:
-        outcomes += f", and in {len(broken)} it has no sound model"
-    yield f"Against the best other in {count(len(standings) + len(broken), 'contest')}, {name} {outcomes}."
+        outcomes += f", and in {len(broken)} it has no usable model"
+    yield f"Against the best other candidate in {count(len(standings) + len(broken), 'comparison')}, {name} {outcomes}."
     losses = [
         f"on {_place(run, c, g.label, name)} to {g.other} by {gap_text(g)}"
         for c, g in standings
         if g.verdict is Verdict.WORSE
     ]
     if losses:
-        yield f"It loses {listing(losses)}."
+        yield f"It loses {listing(losses, most=4)}."
     wins = [
         f"on {_place(run, c, g.label, name)} over {g.other} by {gap_text(c.gap(g.other, g.label))}"
         for c, g in reversed(standings)
@@ -78,7 +80,7 @@ def focus_table(run: Contests, name: str) -> list[Block]:
         scores: list[str | Cell] = [number(c.means[gap.label]), Cell(number(c.means[gap.other]), detail=gap.other)]
         rows.append([_place(run, c, gap.label, name), outcome, distance, metric_name(c), *scores])
     legend = Note(
-        f"The difference is a share of the better score, with its {100 * (1 - run.alpha):g}% interval. "
+        "The difference is a share of the loser's loss, with its interval. "
         f"A tie is shown to be within {100 * run.margin:g}%."
     )
-    return [Table(["Contest", "Outcome", "Difference", "Metric", name, "Best other"], rows, [2, 4, 5]), legend]
+    return [Table(["Data set", "Outcome", "Difference", "Metric", name, "Best other"], rows, [2, 4, 5]), legend]

@@ -6,22 +6,19 @@
 __all__ = ['HistoryReport']
 
 # %% ../../nbs/api/reports/history.ipynb #5d15487c
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..errors import unknown
-from ..files import StrPath, document_header
+from ..files import document_header
 from ..history import History
 from ..history.changes import Change
 from ..history.trends import Series
 from .document import Block, Bullets, Document, Heading, Note, Picture, count, percent
-from .html import to_html
-from .markdown import to_terminal, write_markdown
-from .outputs import report_format, write_output
+from .report import Report
 from ..text import plot_text
 
 if TYPE_CHECKING:
@@ -113,10 +110,11 @@ _MOST_FIGURES = 60
 
 
 @dataclass(frozen=True)
-class HistoryReport:
+class HistoryReport(Report):
     """The report of a history. It displays itself in Jupyter."""
 
     history: History
+    suffixes = (".md", ".html", ".json")
 
     def _by_entry(self) -> dict[str, list[Series]]:
         grouped = defaultdict(list)
@@ -124,7 +122,8 @@ class HistoryReport:
             grouped[series.name].append(series)
         return grouped
 
-    def _document(self) -> Document:
+    def document(self) -> Document:
+        """The findings, and a figure for each entry."""
         blocks = _findings(self.history)
         entries = sorted(self._by_entry().items(), key=lambda item: not any(series.changes for series in item[1]))
         for i, (name, own) in enumerate(entries[:_MOST_FIGURES], 1):
@@ -133,22 +132,9 @@ class HistoryReport:
             blocks.append(Note(f"{len(entries) - _MOST_FIGURES} more entries are not drawn."))
         return Document("History", blocks)
 
-    @staticmethod
-    def check_path(path: StrPath) -> str:
-        """The format that `path` asks for. Raises `ConfigError` if there is none, or it cannot be written."""
-        return report_format(path, "a history")
-
-    def write(self, *paths: StrPath) -> None:
-        """Write Markdown (`.md`), HTML (`.html`), or the table of changes as JSON (`.json`)."""
-        for path in paths:
-            suffix = self.check_path(path)
-            if suffix == ".json":
-                changes = {"changes": self.history.changes().to_dict("records")}
-                write_output(path, json.dumps(document_header("trends", 1) | changes, indent=2) + "\n")
-            elif suffix == ".html":
-                write_output(path, to_html(self._document()))
-            else:
-                write_markdown(self._document(), path)
+    def data(self) -> dict[str, Any]:
+        """The table of changes, for programs."""
+        return document_header("trends", 1) | {"changes": self.history.changes().to_dict("records")}
 
     def plot(self, entry: str | None = None) -> "Figure":
         """The measures of an entry, such as `california/gbdt [boosters]`, over time; by default of the first."""
@@ -156,9 +142,3 @@ class HistoryReport:
         if (name := entry or next(iter(entries), "")) not in entries:
             raise unknown("entry", name, entries)
         return _plot(entries[name])
-
-    def __str__(self) -> str:
-        return to_terminal(_findings(self.history)).rstrip()
-
-    def _repr_html_(self) -> str:
-        return to_html(self._document(), page=False)

@@ -31,7 +31,9 @@ _CONTENT_STYLE = """
 .be td small { display: block; font-size: .88em; opacity: .85; white-space: normal }
 .be td.long { white-space: normal; min-width: 20em }
 .be .good { background: #009e7326 } .be .bad { background: #d55e0030 } .be .quiet { opacity: .65 }
-.be figure { margin: 1.2em 0 }
+.be .alerts { max-width: 50rem; border-left: 4px solid #d55e00; background: #d55e001a; padding: .05em .9em; margin: 1em 0 }
+.be figure { display: inline-block; vertical-align: top; max-width: 100%; margin: .6em 1.2em .6em 0 }
+.be figcaption { width: 0; min-width: 100% }
 .be img { display: block; max-width: 100% }
 .be pre { background: var(--wash); padding: .8em 1em; border-radius: 6px; overflow-x: auto; font-size: .85em }
 .be details { border: 1px solid var(--line); border-radius: 6px; padding: .45em .9em; margin: .6em 0 }
@@ -44,6 +46,8 @@ body { margin: 0; font-family: system-ui, sans-serif; color: #1f2328; --paper: #
 main { max-width: 70rem; margin: 0 auto; padding: 2rem clamp(.9rem, 4vw, 2rem) 4rem }
 h1 { font-size: clamp(1.5rem, 5vw, 2.1rem); line-height: 1.2; margin: 0 0 .6rem }
 h2 { font-size: 1.35rem; margin: 2.4rem 0 .6rem; padding-bottom: .25rem; border-bottom: 1px solid var(--line) }
+main > p:not(.note) { font-size: 1.1rem }
+main > details > summary { font-weight: 600 }
 h3 { font-size: 1.05rem; margin: 1.6rem 0 .3rem }
 nav { display: flex; flex-wrap: wrap; gap: .1rem 1.1rem; font-size: .875rem }
 a { color: #0b62b0; text-decoration: none } a:hover { text-decoration: underline }
@@ -65,6 +69,8 @@ _TEMPLATE = """
 {% elif kind == "Heading" and not page %}<h4>{{ block.text }}</h4>
 {% elif kind == "Heading" %}<h{{ block.level }} id="{{ anchor(block) }}">{{ block.text }}</h{{ block.level }}>
 {% elif kind == "Bullets" %}<ul>{% for item in block.items %}<li>{{ item }}</li>{% endfor %}</ul>
+{% elif kind == "Alerts" %}
+<div class="alerts">{% for item in block.items %}<p><strong>Warning:</strong> {{ item }}</p>{% endfor %}</div>
 {% elif kind == "Code" %}<pre><code>{{ block.text }}</code></pre>
 {% elif kind == "Details" %}<details><summary>{{ block.summary }}</summary>{{ show(block.blocks) }}</details>
 {% elif kind == "Picture" %}

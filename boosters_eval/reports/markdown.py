@@ -11,6 +11,7 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
 
@@ -20,7 +21,19 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from ..files import StrPath, write_file
-from .document import Block, Bullets, Cell, Code, Details, Document, Heading, Note, Picture, Table
+from boosters_eval.reports.document import (
+    Alerts,
+    Block,
+    Bullets,
+    Cell,
+    Code,
+    Details,
+    Document,
+    Heading,
+    Note,
+    Picture,
+    Table,
+)
 from .outputs import is_step_summary, write_output
 from ..text import is_linkable, markdown_text, printable
 
@@ -39,8 +52,16 @@ def _table(table: Table) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
+def _side_by_side(blocks: Sequence[Block]) -> Iterator[Block | list[Picture]]:
+    """The blocks, with each run of figures as one list. On one line, they stand side by side where they fit."""
+    for _, run in groupby(blocks, lambda block: isinstance(block, Picture)):
+        members = list(run)
+        pictures = [block for block in members if isinstance(block, Picture)]
+        yield from [pictures] if pictures else members
+
+
 def _markdown(blocks: Sequence[Block], link: Callable[[Picture], str] | None) -> Iterator[str]:
-    for block in blocks:
+    for block in _side_by_side(blocks) if link else blocks:
         match block:
             case str(text) | Note(text):
                 yield markdown_text(text)
@@ -48,13 +69,16 @@ def _markdown(blocks: Sequence[Block], link: Callable[[Picture], str] | None) ->
                 yield f"{'#' * level} {markdown_text(text)}"
             case Bullets(items):
                 yield "\n".join(f"- {markdown_text(item)}" for item in items)
+            case Alerts(items):
+                yield "\n>\n".join(f"> **Warning:** {markdown_text(item)}" for item in items)
             case Code(text):
                 fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
                 yield f"{fence}\n{printable(text)}\n{fence}"
             case Table():
                 yield _table(block)
-            case Picture() if link:
-                yield f"![{block.name}]({link(block)})\n\n{markdown_text(block.caption)}"
+            case list(pictures) if link:
+                images = " ".join(f"![{picture.name}]({link(picture)})" for picture in pictures)
+                yield f"{images}\n\n{markdown_text(' '.join(picture.caption for picture in pictures))}"
             case Details(summary, inner) if body := "\n\n".join(_markdown(inner, link)):
                 title = re.sub(r"[&<>\[\]*`$\n]", lambda found: f"&#{ord(found[0])};", printable(summary))
                 title = f"<code>{title}</code>" if is_linkable(summary) else title
@@ -100,6 +124,9 @@ def to_terminal(blocks: Sequence[Block]) -> str:
                 console.print(Text(f"\n{printable(text)}", "bold"), soft_wrap=True)
             case Bullets(items):
                 console.print(Text("\n".join(f"- {printable(item)}" for item in items)), soft_wrap=True)
+            case Alerts(items):
+                for item in items:
+                    console.print(Text.assemble(("Warning: ", "bold yellow"), printable(item)), soft_wrap=True)
             case Table(columns, _, numeric):
                 table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
                 for j, name in enumerate(columns):
@@ -108,5 +135,5 @@ def to_terminal(blocks: Sequence[Block]) -> str:
                     )
                 for row in block.cells():
                     table.add_row(*map(_styled, row))
-                console.print(table)
+                console.print("", table, "", sep="")
     return "".join(f"{line.rstrip()}\n" for line in buffer.getvalue().splitlines())

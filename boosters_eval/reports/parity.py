@@ -22,21 +22,21 @@ def parity_blocks(result: ParityResult) -> list[Block]:
     reasons: dict[str, dict[str, dict[str, None]]] = {status: defaultdict(dict) for status in _HEADINGS}
     for c in result.comparisons:
         pair = " ~ ".join(c.libraries)
-        if c.status != "skipped":
+        if c.word != "skipped":
             size = DASH if c.difference is None else f"{c.difference:.1e}"
-            rows.append([c.probe, pair, size, Cell(c.status, tone=_TONES.get(c.status, "")), c.odd_one_out])
-        if c.status != "agree":
+            rows.append([c.probe, pair, size, Cell(c.word, tone=_TONES.get(c.word, "")), c.odd_one_out])
+        if c.word != "agree":
             named = (
                 c.reason
-                if c.status == "known"
+                if c.word == "known"
                 else f"{c.odd_one_out or pair}: {c.reason or 'it departs from the others'}"
             )
-            reasons[c.status][named][c.probe] = None
+            reasons[c.word][named][c.probe] = None
     blocks: list[Block] = [Table(["Probe", "Libraries", "Largest difference", "Status", "Odd one out"], rows, [2])]
     for status, heading in _HEADINGS.items():
         if lines := [f"{reason} ({', '.join(probes)})" for reason, probes in reasons[status].items()]:
             blocks += [Heading(heading), Bullets(lines)]
-    counts = Counter(c.status for c in result.comparisons)
+    counts = Counter(c.word for c in result.comparisons)
     versions = ", ".join(f"{name} {version}" for name, version in result.versions.items())
     tally = ", ".join(f"{counts[status]} {status}" for status in ("agree", "known", "new", "failed"))
     mode = "" if result.workarounds else ", without our workarounds"

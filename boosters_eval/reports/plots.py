@@ -60,7 +60,7 @@ def plot_scores(contests: Sequence[Contest], looks: Looks) -> Figure:
         joined = np.column_stack([scores, np.full(len(scores), np.nan)])  # NaN lifts the pen between splits
         across, many = np.tile(np.arange(joined.shape[1]), len(joined)), scores.size > 60
         ax.plot(across, joined.ravel(), color=GREY, alpha=0.35 if many else 0.5, linewidth=0.5 if many else 0.8)
-        marked = scores.mean(axis=0, keepdims=True) if many else scores
+        marked = np.array([[contest.means.get(label, np.nan) for label in contest.ids]]) if many else scores
         for j, candidate in enumerate(contest.ids.values()):
             ax.plot(np.full(len(marked), j), marked[:, j], linestyle="", markersize=4.5, **looks[candidate])
         _label_ticks(ax, list(contest.libraries))
@@ -71,7 +71,11 @@ def plot_scores(contests: Sequence[Contest], looks: Looks) -> Figure:
 def _gap_axis(ax: Axes, margin: float, label: str) -> None:
     ax.axvspan(-100 * margin, 100 * margin, color=GREY, alpha=0.15, linewidth=0)
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
-    ax.set_xscale("symlog", linthresh=100 * margin or 1, linscale=0.7)
+    edge = 100 * margin or 1
+    ax.set_xscale("symlog", linthresh=edge, linscale=0.7)
+    low, high = ax.get_xlim()
+    if max(-low, high) < 20 * edge:  # powers of ten alone would leave the logarithmic part without a label
+        ax.set_xticks([edge * k for k in (-10, -5, -2, -1, 0, 1, 2, 5, 10) if low <= edge * k <= high])
     ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}%"))
     ax.set_xlabel(label)
     ax.tick_params(axis="y", length=0)
@@ -87,14 +91,20 @@ def _draw_gap(ax: Axes, gap: Gap | None, y: float, look: dict[str, Any]) -> None
 
 def plot_differences(contests: Sequence[Contest], looks: Looks) -> Figure:
     """How much worse than the best each candidate is, with its interval."""
-    figure, [ax] = panels(1, width=8, height=0.7 + sum(0.12 + 0.16 * len(c.means) for c in contests))
+    longest = min(max((len(label) for label in contests[0].means), default=0), NAME)
+    width, row = (8.0, 0.16) if len(contests) > 1 else (4.4 + 0.07 * longest, 0.22)  # one contest fits a phone
+    figure, [ax] = panels(1, width=width, height=0.7 + sum(0.12 + row * len(c.means) for c in contests))
     key = {label: looks[candidate] for c in contests for label, candidate in c.ids.items()}
-    by_key = len(key) <= FEW and all(key[label] == looks[i] for c in contests for label, i in c.ids.items())
+    by_key = (
+        len(contests) > 1
+        and len(key) <= FEW
+        and all(key[label] == looks[i] for c in contests for label, i in c.ids.items())
+    )
     ticks, y = {}, 0.0
     for contest in contests:
         if top := y:
             ax.axhline(top - 0.9, color=GREY, alpha=0.3, linewidth=0.6)
-        for label in [each for each in contest.ids if each in contest.means] if len(key) <= FEW else contest.means:
+        for label in [each for each in contest.ids if each in contest.means] if by_key else contest.means:
             gap = None if label == contest.best[0] else contest.gap(label, contest.best[0])
             _draw_gap(ax, gap, y, looks[contest.ids[label]])
             if not by_key:
@@ -241,7 +251,7 @@ def plot_ablation(contests: Sequence[Contest], entries: Sequence[Entry]) -> Figu
             x = [position[label] for label in shown]
             look: dict[str, Any] = dict(looks[contest.group], markersize=5, linewidth=1.2)
             scores, seconds = contest.scores[shown], contest.trials.groupby("label")["fit_seconds"].mean()
-            quality.errorbar(x, scores.mean(), scores.std().fillna(0), capsize=2, **look)
+            quality.errorbar(x, [contest.means[label] for label in shown], scores.std().fillna(0), capsize=2, **look)
             cost.plot(x, seconds[shown], **look)
         _score_axis(quality, same[0], plot_text(same[0].dataset, NAME), [m for c in same for m in c.means.values()])
         cost.set(ylabel="Training time (s)", ylim=(0, None))

@@ -82,7 +82,7 @@ def section(run: Contests) -> list[Block]:
     """The leaderboard of each group that has one."""
     if not (rated := _worth_showing(run)):
         return []
-    blocks: list[Block] = [Heading("Ratings")]
+    blocks: list[Block] = [Heading("Ratings"), *findings(run)]
     for number, (group, found) in enumerate(rated.items(), 1):
         if len(run.groups) > 1:
             blocks.append(Heading(group, 3))
@@ -90,9 +90,11 @@ def section(run: Contests) -> list[Block]:
         caption = "Elo ratings and distances from the best, with their intervals."
         blocks.append(Picture(f"ratings-{number}", caption, partial(_svg, run, group, found)))
     how = (
-        "Every two candidates meet on every split, and each data set counts once. A lead of 400 in Elo means odds of "
-        "ten to one. The distance is the share of its error that a candidate would lose by being the best on each "
-        f"split. The {100 * (1 - run.alpha):g}% intervals come from resampling the data sets; they are no test."
+        "Every two candidates are compared on every split, and each data set counts once. A lead of 400 in Elo means "
+        "odds of "
+        "ten to one. The distance is the share by which a candidate's error would fall if it were the best on "
+        f"each split. The {100 * (1 - run.alpha):g}% intervals come from resampling the data sets; they are not a "
+        "significance test."
     )
     return [*blocks, Note(how)]
 
@@ -108,6 +110,7 @@ def findings(run: Contests) -> list[str]:
             overlap = " Their intervals overlap, so that order may be chance." if close else ""
             lines.append(
                 f"Across {found.n_datasets} data sets{where}, {top} has the highest Elo rating. It wins {rate:.0%} of "
-                f"its meetings, and {found.wins[second][top]:.0%} of those with the next, {second}.{overlap}"
+                f"its pairwise comparisons, and {found.wins[second][top]:.0%} of those with the next, "
+                f"{second}.{overlap}"
             )
     return lines

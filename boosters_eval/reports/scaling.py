@@ -8,14 +8,11 @@ __all__ = ['ScalingReport']
 # %% ../../nbs/api/reports/scaling.ipynb #6087a64d
 from collections.abc import Iterator, Mapping
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ..errors import ConfigError, unknown
-from ..files import StrPath, write_file
-from .analysis import check_report_path
 from boosters_eval.reports.document import (
     DASH,
     Block,
@@ -31,9 +28,8 @@ from boosters_eval.reports.document import (
     number,
     percent,
 )
-from .html import to_html
 from .lines import Line, Panel, picture, plot_lines, score_label
-from .markdown import to_markdown, to_terminal, write_markdown
+from .report import Report
 from ..scaling.result import AXES, ScalingResult, along
 
 if TYPE_CHECKING:
@@ -183,7 +179,7 @@ def _setup(result: ScalingResult) -> Iterator[Block]:
         yield from ("To reproduce it:", Code(source.command))
 
 # %% ../../nbs/api/reports/scaling.ipynb #f1e24d8f
-class ScalingReport:
+class ScalingReport(Report):
     """The findings, figure and report of what `run_scaling` returns. It displays itself in Jupyter."""
 
     def __init__(self, result: ScalingResult) -> None:
@@ -214,30 +210,10 @@ class ScalingReport:
         blocks += [Heading("Measurements"), _points(result), method]
         return [*blocks, *_laws(result), *_setup(result)] if whole else blocks
 
-    def _document(self) -> Document:
+    def document(self) -> Document:
+        """The whole report."""
         return Document(f"Scaling on {self.result.data}", self._blocks(whole=True))
 
-    def to_markdown(self) -> str:
-        """The report as Markdown, without figures."""
-        return to_markdown(self._document())
-
-    def to_html(self) -> str:
-        """The report as one self-contained page."""
-        return to_html(self._document())
-
-    def write_report(self, *paths: StrPath) -> None:
-        """Write the report to each `.md` or `.html` path."""
-        for path in paths:
-            check_report_path(path)
-        document = self._document()
-        for path in paths:
-            if Path(path).suffix.lower() == ".md":
-                write_markdown(document, path)
-            else:
-                write_file(path, to_html(document))
-
-    def __str__(self) -> str:
-        return to_terminal(self._blocks(whole=False))
-
-    def _repr_html_(self) -> str:
-        return to_html(Document("", self._blocks(whole=False)), page=False)
+    def brief(self) -> list[Block]:
+        """The findings and the measurements."""
+        return self._blocks(whole=False)

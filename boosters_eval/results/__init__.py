@@ -4,12 +4,11 @@
 
 # %% auto #0
 __all__ = ['RESERVED_COLUMNS', 'CandidateRecord', 'DatasetRecord', 'Entry', 'EntryKey', 'Looks', 'MetricRecord', 'PairSpread',
-           'Predictions', 'Provenance', 'ResultCollection', 'TestRows', 'candidate_id', 'check_results_path',
-           'make_table']
+           'RowSummary', 'Predictions', 'Provenance', 'Run', 'load_run', 'save_run', 'TestRows', 'candidate_id',
+           'check_results_path', 'make_table']
 
 # %% ../../nbs/api/results/index.ipynb #338ce80a
-from .collection import ResultCollection
-from .formats import check_results_path
+from .formats import check_results_path, load_run, save_run
 from .predictions import Predictions, TestRows
 from boosters_eval.results.provenance import (
     CandidateRecord,
@@ -20,8 +19,10 @@ from boosters_eval.results.provenance import (
     MetricRecord,
     PairSpread,
     Provenance,
+    RowSummary,
     candidate_id,
 )
+from .run import Run
 from .table import RESERVED_COLUMNS, make_table
 
 _all_ = [
@@ -33,9 +34,12 @@ _all_ = [
     Looks,
     MetricRecord,
     PairSpread,
+    RowSummary,
     Predictions,
     Provenance,
-    ResultCollection,
+    Run,
+    load_run,
+    save_run,
     TestRows,
     candidate_id,
     check_results_path,

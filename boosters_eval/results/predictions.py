@@ -18,6 +18,7 @@ import pandas as pd
 
 from ..data import Array
 from ..errors import ExecutionError
+from ..metrics import Response, as_response
 from .provenance import DatasetRecord, Provenance
 from .table import TRIAL
 
@@ -64,7 +65,7 @@ class TestRows:
 
     `positions` are in the data set, or in the fresh sample of a simulation. `y` holds class codes where there are
     classes. `units` holds the same code for rows that are not independent. `constant` is what the best constant
-    predicts.
+    predicts. `error_costs` has each row's price of a false positive and of a false negative.
     """
 
     positions: Array
@@ -72,6 +73,7 @@ class TestRows:
     constant: Array | None = None
     weights: Array | None = None
     units: Array | None = None
+    error_costs: Array | None = None
 
 
 class Predictions:
@@ -80,6 +82,7 @@ class Predictions:
     def __init__(self) -> None:
         self._shelf = _Shelf()
         self.labels: dict[str, pd.Index] = {}
+        self.row_numbers: dict[str, Array] = {}  # the positions in the user's table, if some rows were left out
         self.classes: dict[str, list[Any]] = {}
 
     def keep_rows(self, dataset: str, seed: int, fold: int, rows: TestRows) -> None:
@@ -93,13 +96,22 @@ class Predictions:
         if (key := ("rows", dataset, seed, fold, "constant")) not in self._shelf.places:
             self._shelf.put(key, predicted)
 
-    def keep(self, dataset: str, candidate: str, seed: int, fold: int, predicted: Array) -> None:
+    def keep(self, dataset: str, candidate: str, seed: int, fold: int, predicted: Array | Response) -> None:
         """Keep a trial's predictions."""
-        self._shelf.put(("trial", dataset, candidate, seed, fold), predicted)
+        for name, part in vars(as_response(predicted)).items():
+            if part is not None:
+                self._shelf.put((name, dataset, candidate, seed, fold), np.atleast_1d(part))
+
+    def response(self, dataset: str, candidate: str, seed: int, fold: int) -> Response:
+        """All that a trial predicted. This is what metrics score."""
+        keys = {name: (name, dataset, candidate, seed, fold) for name in Response.__dataclass_fields__}
+        has_probabilities = bool(self._shelf.get(keys.pop("has_probabilities"))[0])
+        arrays = {name: self._shelf.get(key) for name, key in keys.items() if key in self._shelf.places}
+        return Response(**arrays, has_probabilities=has_probabilities)
 
     def of(self, dataset: str, candidate: str, seed: int, fold: int) -> Array:
         """A trial's predictions: a value for each test row, or a column for each class or quantile."""
-        return self._shelf.get(("trial", dataset, candidate, seed, fold))
+        return self._shelf.get(("values", dataset, candidate, seed, fold))
 
     def rows(self, dataset: str, seed: int, fold: int) -> TestRows:
         """The test rows of a split."""
@@ -111,8 +123,9 @@ class Predictions:
         for (dataset, seed, fold), trials in splits_of(table):
             self.keep_rows(dataset, seed, fold, other.rows(dataset, seed, fold))
             for candidate in trials["candidate"]:
-                self.keep(dataset, candidate, seed, fold, other.of(dataset, candidate, seed, fold))
+                self.keep(dataset, candidate, seed, fold, other.response(dataset, candidate, seed, fold))
         self.labels |= other.labels
+        self.row_numbers |= other.row_numbers
         self.classes |= other.classes
 
 
@@ -121,14 +134,24 @@ def splits_of(table: pd.DataFrame) -> Any:
     return table[table["status"] == "ok"].groupby(["dataset", "seed", "fold"], sort=False)
 
 # %% ../../nbs/api/results/predictions.ipynb #c924d029
-def _columns(predicted: Array, record: DatasetRecord, classes: pd.Index) -> dict[str, Any]:
+def _own_columns(response: Response, record: DatasetRecord, classes: pd.Index) -> dict[str, Any]:
+    columns: dict[str, Any] = {} if response.classes is None else {"predicted_class": classes[response.classes]}
+    if response.decision is None:
+        return columns
+    if response.decision.ndim == 1:
+        return columns | {"decision": response.decision}
+    return columns | {f"decision_{name}": each for name, each in zip(record.classes, response.decision.T, strict=True)}
+
+
+def _columns(response: Response, record: DatasetRecord, classes: pd.Index) -> dict[str, Any]:
+    predicted = response.values
     if predicted.ndim == 1 or predicted.shape[1] == 1:
         return {"prediction": predicted.ravel()}
     if len(classes) == 2:
         return {"prediction": predicted[:, 1]}
     if len(classes):
         shares = {f"p_{name}": column for name, column in zip(record.classes, predicted.T, strict=True)}
-        return {"prediction": classes[predicted.argmax(axis=1)], **shares}
+        return {"prediction": classes[response.predicted_classes()], **shares}
     return {f"q_{level:g}": column for level, column in zip(record.quantiles, predicted.T, strict=True)}
 
 
@@ -144,6 +167,6 @@ def predictions_frame(kept: Predictions, table: pd.DataFrame, provenance: Proven
         if rows.weights is not None:
             shared["weight"] = rows.weights
         for trial in trials[TRIAL].to_dict("records"):
-            predicted = kept.of(dataset, trial["candidate"], seed, fold)
-            frames.append(pd.DataFrame(trial | shared | _columns(predicted, provenance.datasets[dataset], classes)))
+            about = kept.response(dataset, trial["candidate"], seed, fold), provenance.datasets[dataset], classes
+            frames.append(pd.DataFrame(trial | shared | _columns(*about) | _own_columns(*about)))
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=[*TRIAL, "row", "y", "prediction"])

@@ -11,16 +11,17 @@ import importlib.util
 import inspect
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
-from ..config import BenchmarkConfig, BoosterType, Task, TrainingConfig
+from ..config import BenchmarkConfig, BoosterType, ParamsMode, TrainingConfig
 from ..data import Array
 from ..notes import Note
 from .script import Script
+from .sparse import too_large_if_dense
 
 # %% ../../nbs/api/runners/base.ipynb #6e1b039e
 @dataclass(frozen=True)
@@ -33,11 +34,17 @@ class Translation:
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """Rows held out of a training split, to stop early on."""
+    """Rows as a runner gets them: to train on, or held out to stop early on. `groups` holds the queries of ranking."""
 
     X: Array
     y: Array
     weights: Array | None = None
+    groups: Array | None = None
+
+    def take(self, rows: Array) -> "Validation":
+        """A copy of these rows."""
+        weights, groups = (None if values is None else values[rows] for values in (self.weights, self.groups))
+        return Validation(self.X[rows], self.y[rows], weights, groups)
 
 
 def changed_fields(training: TrainingConfig) -> list[str]:
@@ -72,20 +79,25 @@ class Runner(ABC):
     """Trains one library's models.
 
     `modules` names the importable packages whose installed files decide the scores; the first is the library.
-    A runner that names none is never taken from the store. `booster_types` and `tasks` are the models that it has.
-    `takes_weights` and `stops_early` say whether `train` uses the keywords `weights` and `validation`; where they are
-    None, it does so if it names them. With `takes_source`, `train` and `predict` also get the `Dataset` of their rows
-    as `source`, which holds the user's own table, and nothing is conditioned.
+    A runner that names none is never taken from the store. `booster_types` and `tasks` are the models that it has; one
+    that lists no tasks is not given ranking, nor any task of a user's. `takes_weights` and `stops_early` say whether
+    `train` uses the keywords `weights` and `validation`; where they are None, it does so if it names them. With
+    `takes_sparse` a sparse matrix is not made dense for it. With `takes_source`, `train` and `predict` also get the
+    `Dataset` of their rows as `source`, which holds the user's own table, and nothing is conditioned. With
+    `takes_groups`, `train` gets `groups` wherever rows are related, to keep them together in folds of its own.
     """
 
     name: str
     modules: tuple[str, ...] = ()
     booster_types: tuple[BoosterType, ...] = (BoosterType.GBDT,)
-    tasks: tuple[Task, ...] = tuple(Task)
+    tasks: Collection[str] = ("regression", "binary", "multiclass", "quantile", "poisson", "gamma", "tweedie")
     takes_weights: bool | None = None
     stops_early: bool | None = None
+    takes_sparse: bool = False
     takes_source: bool = False
+    takes_groups: bool = False
     install_hint: str = ""
+    audit: ClassVar[str | type | None] = None  # the adapter through which the audit looks into its models
 
     @abstractmethod
     def train(self, X: Array, y: Array, config: BenchmarkConfig) -> Any:
@@ -103,28 +115,31 @@ class Runner(ABC):
         return Translation(unhonoured=dict.fromkeys(changed, "the runner does not say that it translates this"))
 
     def unsupported(self, config: BenchmarkConfig) -> str | None:
-        """Why this library has no such model, or None if it has."""
+        """Why this library, in the version `config.library_version` if that is known, has no such model; or None."""
         if config.booster_type not in self.booster_types:
             return f"{self.name} has no {config.booster_type} booster"
         if config.task not in self.tasks:
             return f"{self.name} has no loss for the {config.task} task"
-        return None
+        if config.library_version and (reason := self.untranslated(config, config.library_version)):
+            return reason
+        return None if self.takes_sparse or self.takes_source else too_large_if_dense(self.name, config)
 
     def untranslated(self, config: BenchmarkConfig, version: str) -> str | None:
         """Why `version` of the library would not fit the model that `config` asks for, or None if it would."""
         return None
 
     def departs(self, config: BenchmarkConfig, version: str) -> str | None:
-        """How `version` fits a sound model that is not the others', for a reason that no parameter removes; or None."""
+        """How the model of `version` differs from the other libraries', for a warning; or None."""
         return None
+
+    def refuses_levels(self, config: BenchmarkConfig, levels: int) -> bool:
+        """Whether it must be skipped for a column of so many levels. Under `defaults`, nothing pools them for it."""
+        limit = config.params is ParamsMode.DEFAULTS and not self.unsupported(config) and self.most_categories(config)
+        return bool(limit and levels > limit)
 
     def most_categories(self, config: BenchmarkConfig) -> int | None:
         """The most categories of one column that the library can tell apart, if it has a limit."""
         return None
-
-    def refuses_levels(self, config: BenchmarkConfig, levels: int) -> bool:
-        """Whether the library raises on a column of so many levels, which nothing pools for it."""
-        return False
 
     def caveats(self, config: BenchmarkConfig) -> list[Note]:
         """What the findings must say of any result under `config`."""
@@ -182,4 +197,7 @@ class Runner(ABC):
 def accepts(runner: Runner, keyword: Literal["weights", "validation"]) -> bool:
     """Whether the runner's `train` uses `keyword`."""
     declared = runner.takes_weights if keyword == "weights" else runner.stops_early
-    return keyword in inspect.signature(runner.train).parameters if declared is None else declared
+    parameters = inspect.signature(runner.train).parameters
+    if keyword in parameters:
+        return declared is not False
+    return bool(declared) and any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())

@@ -9,19 +9,20 @@ __all__ = ['BoostersRunner']
 import inspect
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 
-from ..config import BenchmarkConfig, BoosterType, ParamsMode, Task
+from ..config import BenchmarkConfig, BoosterType, ParamsMode
 from ..data import Array
 from ..errors import ConfigError, unknown
-from .base import Translation, Validation, thread_count
-from .inputs import Encoder
-from .library import Fitted, LibraryRunner, Params, column_labels, per_weight
+from .base import Validation, thread_count
+from .encoders import Encoder
+from .library import Fitted, LibraryRunner, Trained
 from .script import Script
+from .translation import Params, column_labels, per_weight, size_field
 
 # %% ../../nbs/api/runners/boosters.ipynb #e146af0f
 _OBJECTS = {
@@ -72,15 +73,19 @@ def _classes(config: BenchmarkConfig) -> tuple[Any, Any]:
     return boosters.GBDTConfig, boosters.GBDTModel
 
 
-def _losses(config: BenchmarkConfig) -> tuple[Any, Any]:
-    """The objective, and the metric to stop on."""
-    return {
-        Task.REGRESSION: ("squared", "rmse"),
-        Task.BINARY: ("logistic", "logloss"),
-        Task.MULTICLASS: (["softmax", config.n_classes], "multiclass_logloss"),
-        Task.QUANTILE: (["pinball", list(config.quantiles)], ["quantile", list(config.quantiles)]),
-        Task.POISSON: ("poisson", "poisson_deviance"),
-    }[config.task]
+_METRICS = {
+    "squared": "rmse",
+    "logistic": "logloss",
+    "softmax": "multiclass_logloss",
+    "pinball": "quantile",
+    "poisson": "poisson_deviance",
+}
+
+
+def _with_arguments(name: str, config: BenchmarkConfig) -> Any:
+    if name == "softmax":
+        return [name, config.n_outputs]
+    return [name, list(config.quantiles)] if name in ("pinball", "quantile") else name
 
 
 def _is_poisson(objective: Any) -> bool:
@@ -121,35 +126,43 @@ def _margins(model: Any, X: Array, rounds: Sequence[int], n_threads: int) -> Ite
         yield margins
 
 # %% ../../nbs/api/runners/boosters.ipynb #4bcea4a6
-def _best_rounds(model: Any, rows: Validation, patience: int, n_threads: int) -> int:
-    best, least = 1, np.inf
-    for rounds, margins in enumerate(_margins(model, rows.X, range(1, model.n_trees + 1), n_threads), start=1):
-        log_mean = margins[:, 0]
-        if (loss := np.average(np.exp(log_mean) - rows.y * log_mean, weights=rows.weights)) < least:
-            best, least = rounds, loss
-        elif rounds - best >= patience:
-            break
+def _best_rounds(grow: Callable[[int], Any], most: int, rows: Validation, patience: int, n_threads: int) -> int:
+    grown, best = 0, 1
+    while grown < most and grown - best < patience:
+        grown = min(3 * max(grown, patience), most)
+        model, best, least = grow(grown), 1, np.inf
+        for rounds, margins in enumerate(_margins(model, rows.X, range(1, model.n_trees + 1), n_threads), start=1):
+            log_mean = margins[:, 0]
+            if (loss := np.average(np.exp(log_mean) - rows.y * log_mean, weights=rows.weights)) < least:
+                best, least = rounds, loss
+            elif rounds - best >= patience:
+                break
     return best
 
 # %% ../../nbs/api/runners/boosters.ipynb #28246ff3
-def _tree_params(config: BenchmarkConfig) -> Params:
+_EXACT_SLOPES = {
+    "linear_min_samples": 1,
+    "linear_coefficient_threshold": 0.0,
+    "linear_max_features": 64,
+    "linear_max_iterations": 1000,
+    "linear_tolerance": 1e-10,
+}
+
+
+def _tree_fields(config: BenchmarkConfig) -> dict[str, Params]:
     t = config.training
-    params: Params = {"n_leaves": t.leaves} if t.growth_strategy == "leafwise" else {"max_depth": t.max_depth}
-    params |= {
-        "growth_strategy": t.growth_strategy.title(),
-        "l1": t.l1,
-        "l2": t.l2,
-        "min_child_weight": t.min_child_weight,
-        "min_gain_to_split": t.min_gain / 4,
-        "subsample": t.subsample,
-        "colsample_bytree": t.colsample,
-        "max_bins": t.max_bins,
-        "max_onehot_cats": 1,
+    return {
+        size_field(config): {"n_leaves": t.leaves} if t.growth_strategy == "leafwise" else {"max_depth": t.max_depth},
+        "growth_strategy": {"growth_strategy": t.growth_strategy.title()},
+        "l1": {"l1": t.l1},
+        "l2": {"l2": t.l2},
+        "min_child_weight": {"min_child_weight": t.min_child_weight},
+        "min_gain": {"min_gain_to_split": t.min_gain / 4},
+        "subsample": {"subsample": t.subsample},
+        "colsample": {"colsample_bytree": t.colsample},
+        "max_bins": {"max_bins": t.max_bins},
+        "linear_l2": {"linear_l2": t.linear_l2} if config.booster_type is BoosterType.LINEAR_TREES else {},
     }
-    if config.booster_type is BoosterType.LINEAR_TREES:
-        params |= {"linear_l2": t.linear_l2, "linear_min_samples": 1, "linear_coefficient_threshold": 0.0}
-        params |= {"linear_max_features": 64, "linear_max_iterations": 1000, "linear_tolerance": 1e-10}
-    return params
 
 # %% ../../nbs/api/runners/boosters.ipynb #f9ea7164
 class BoostersRunner(LibraryRunner):
@@ -157,14 +170,22 @@ class BoostersRunner(LibraryRunner):
 
     name = "boosters"
     modules = ("boosters",)
+    audit = "boosters_eval.audit.libraries.boosters:BoostersAdapter"
     booster_types = (BoosterType.GBDT, BoosterType.GBLINEAR, BoosterType.LINEAR_TREES)
     install_hint = "pip install boosters (it needs Python 3.12, on Linux x86_64 or macOS arm64)"
     leaves = "n_leaves"
-    tasks = tuple(task for task in Task if task not in (Task.GAMMA, Task.TWEEDIE))
+    tasks: Mapping[str, str] = {
+        "regression": "squared",
+        "binary": "logistic",
+        "multiclass": "softmax",
+        "quantile": "pinball",
+        "poisson": "poisson",
+    }
 
     def most_categories(self, config: BenchmarkConfig) -> int | None:
         """Its trees mispredict beyond 256."""
-        return 256 if self.workarounds and config.booster_type is not BoosterType.GBLINEAR else None
+        applies = config.booster_type is not BoosterType.GBLINEAR and config.params is not ParamsMode.DEFAULTS
+        return 256 if self.workarounds and applies else None
 
     def unstaged(self, config: BenchmarkConfig) -> str | None:
         """Why the model has no stages, or None if it has."""
@@ -176,24 +197,30 @@ class BoostersRunner(LibraryRunner):
         """The bytes of the model's binary file."""
         return len(model.model.to_bytes())
 
-    def translate(self, config: BenchmarkConfig) -> Translation:
-        """The parameters that `train` gives the library; none for a task that it has no loss for."""
-        return super().translate(config) if config.task in self.tasks else Translation()
-
     def _problem(self, config: BenchmarkConfig) -> Params:
-        params = {"objective": _losses(config)[0], "seed": config.seed, "n_threads": thread_count(config)}
+        objective = _with_arguments(self.tasks[config.task], config)
+        params = {"objective": objective, "seed": config.seed, "n_threads": thread_count(config)}
         if config.booster_type is BoosterType.LINEAR_TREES:
             params["linear_leaves"] = True
         return params
 
-    def _matched(self, config: BenchmarkConfig) -> Params:
+    def _fields(self, config: BenchmarkConfig) -> dict[str, Params]:
         t = config.training
-        params: Params = {"n_estimators": t.n_estimators, "learning_rate": t.learning_rate}
+        fields: dict[str, Params] = {
+            "n_estimators": {"n_estimators": t.n_estimators},
+            "learning_rate": {"learning_rate": t.learning_rate},
+        }
         if t.early_stopping_rounds:
-            params |= {"early_stopping_rounds": t.early_stopping_rounds, "metric": _losses(config)[1]}
+            metric = _with_arguments(_METRICS.get(self.tasks[config.task], "mae"), config)
+            fields["early_stopping_rounds"] = {"early_stopping_rounds": t.early_stopping_rounds, "metric": metric}
         if config.booster_type is BoosterType.GBLINEAR:
-            return params | {"l1": per_weight(t.l1), "l2": per_weight(t.l2)}
-        return params | _tree_params(config)
+            return fields | {"l1": {"l1": per_weight(t.l1, config)}, "l2": {"l2": per_weight(t.l2, config)}}
+        return fields | _tree_fields(config)
+
+    def _matched(self, config: BenchmarkConfig) -> Params:
+        if config.booster_type is BoosterType.GBLINEAR:
+            return {}
+        return {"max_onehot_cats": 1} | (_EXACT_SLOPES if config.booster_type is BoosterType.LINEAR_TREES else {})
 
     def _workarounds(self, config: BenchmarkConfig) -> Params:
         if config.booster_type is BoosterType.GBLINEAR:
@@ -211,7 +238,7 @@ class BoostersRunner(LibraryRunner):
         return limits
 
     def _fits_poisson(self, config: BenchmarkConfig) -> bool:
-        return _is_poisson(self._native(config).get("objective", _losses(config)[0]))
+        return _is_poisson(self._native(config).get("objective", self.tasks[config.task]))
 
     def _stops_itself(self, config: BenchmarkConfig) -> bool:
         """Whether this runner, and not the library, picks the best round."""
@@ -230,9 +257,7 @@ class BoostersRunner(LibraryRunner):
         if self.workarounds and native.get("linear_l1"):
             raise ConfigError("native.boosters: boosters accepts linear_l1 but ignores it; leave it out")
 
-    def _fit(
-        self, params: Params, rows: Validation, validation: Validation | None, config: BenchmarkConfig
-    ) -> tuple[Any, int | None]:
+    def _fit(self, params: Params, rows: Validation, validation: Validation | None, config: BenchmarkConfig) -> Trained:
         import boosters
 
         def dataset(part: Validation) -> Any:
@@ -242,15 +267,18 @@ class BoostersRunner(LibraryRunner):
         patience = params.pop(self.patience, None) if self._stops_itself(config) else None
         own, data = {name: _object(name, value) for name, value in params.items()}, dataset(rows)
         watched = dataset(validation) if validation and not patience else None
+
+        def grow(rounds: int) -> Any:
+            return kind.train(data, settings(**own | {"n_estimators": rounds}), watched, n_threads=n_threads)
+
+        rounds = settings(**own).n_estimators
         with _one_global_thread() if n_threads == 1 else nullcontext():
-            model = kind.train(data, settings(**own), watched, n_threads=n_threads)
             if validation and patience:
-                own["n_estimators"] = _best_rounds(model, validation, patience, n_threads)
-                model = kind.train(data, settings(**own), n_threads=n_threads)
+                rounds = _best_rounds(grow, rounds, validation, patience, n_threads)
+            model = grow(rounds)
         if config.booster_type is BoosterType.GBLINEAR:
-            return model, None if validation else settings(**own).n_estimators
-        outputs = {Task.MULTICLASS: config.n_classes, Task.QUANTILE: len(config.quantiles)}.get(config.task)
-        return model, model.n_trees // (outputs or 1)
+            return Trained(model, None if validation else rounds)
+        return Trained(model, model.n_trees // config.n_outputs)
 
     def _predict(self, fitted: Fitted, X: Array) -> Array:
         import boosters

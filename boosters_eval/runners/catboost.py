@@ -8,18 +8,22 @@ __all__ = ['CatBoostRunner']
 # %% ../../nbs/api/runners/catboost.ipynb #f0223d2e
 import inspect
 import pickle
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from ..config import BenchmarkConfig, ParamsMode, Task
+from ..config import BenchmarkConfig, ParamsMode
 from ..data import Array
 from ..errors import unknown
+from ..notes import Note, warning
 from .base import Validation, thread_count
-from .inputs import known_classes, widen
-from .library import Fitted, LibraryRunner, Params, column_labels, is_before, per_weight
+from .encoders import known_classes, widen
+from .library import Fitted, LibraryRunner, Trained
 from .script import Script, params_code
+from .translation import Params, column_labels, per_weight, size_field, translates
+from ..tasks.ranking import NDCG_CUTOFF
 
 # %% ../../nbs/api/runners/catboost.ipynb #a8ba0912
 _MAX_DEPTH, _MAX_LEAVES, _MAX_BINS = 16, 65_536, 65_536
@@ -37,13 +41,12 @@ _ALIASES = {
 }
 
 
-def _loss(config: BenchmarkConfig) -> str:
-    if config.task is Task.QUANTILE:
-        name = "MultiQuantile" if len(config.quantiles) > 1 else "Quantile"
-        return f"{name}:alpha={','.join(map(str, config.quantiles))}"
-    if config.task is Task.TWEEDIE:
-        return f"Tweedie:variance_power={config.power}"
-    return {Task.BINARY: "Logloss", Task.MULTICLASS: "MultiClass", Task.POISSON: "Poisson"}.get(config.task, "RMSE")
+def _loss(name: str, config: BenchmarkConfig) -> Params:
+    if name == "Quantile":
+        name = f"{'Multi' if config.n_outputs > 1 else ''}Quantile:alpha={','.join(map(str, config.quantiles))}"
+    elif name == "Tweedie":
+        name = f"Tweedie:variance_power={config.power}"
+    return {"loss_function": name} | ({"eval_metric": f"NDCG:top={NDCG_CUTOFF};type=Exp"} if name == "YetiRank" else {})
 
 
 def _has_log_link(params: Params) -> bool:
@@ -60,7 +63,7 @@ def _columns(config: BenchmarkConfig) -> Params:
     return {"cat_features": list(config.categorical), "feature_names": column_labels(config)}
 
 
-def _pool(X: Array, config: BenchmarkConfig, y: Array | None = None, weights: Array | None = None) -> Any:
+def _pool(X: Array, config: BenchmarkConfig, rows: Validation | None = None) -> Any:
     import catboost
 
     table: Any = X
@@ -68,13 +71,20 @@ def _pool(X: Array, config: BenchmarkConfig, y: Array | None = None, weights: Ar
         table = pd.DataFrame(X, copy=False)
         for j in config.categorical:
             table.isetitem(j, np.nan_to_num(X[:, j], nan=-1).astype(np.int32))
-    if y is not None and config.task.is_classification:
-        y = y.astype(np.int32)
-    return catboost.Pool(table, y, weight=weights, thread_count=thread_count(config), **_columns(config))
+    options = _columns(config)
+    if rows is not None:
+        options["label"] = rows.y.astype(np.int32) if config.task.is_classification else rows.y
+        if rows.groups is None:
+            options["weight"] = rows.weights
+        else:
+            options |= {"group_id": rows.groups.astype(np.int64), "group_weight": rows.weights}
+    return catboost.Pool(table, thread_count=thread_count(config), **options)
 
 # %% ../../nbs/api/runners/catboost.ipynb #710e5a22
 def _needs_guess(params: Params, config: BenchmarkConfig) -> bool:
     if config.params is ParamsMode.DEFAULTS:
+        return False
+    if params.get("model_shrink_rate"):  # which CatBoost cannot combine with a baseline
         return False
     classes = params["loss_function"] in ("Logloss", "MultiClass")
     return _has_log_link(params) or (classes and "boost_from_average" not in params)
@@ -95,16 +105,35 @@ def _write_script(fitted: Fitted) -> Script:
         table.append(f"X = X.astype({dict.fromkeys(config.categorical, 'int32')})")
     table.append(f"columns = {_columns(config)!r}")
     target = "np.int32(y)" if config.task.is_classification else "y"
-    train = [*params_code(fitted.params), *table, f"data = catboost.Pool(X, {target}, weight=weights, **columns)"]
+    weights = "group_id=groups, group_weight=weights" if config.task.unit == "group" else "weight=weights"
+    train = [*params_code(fitted.params), *table, f"data = catboost.Pool(X, {target}, {weights}, **columns)"]
     fit = "model = catboost.CatBoost(params).fit(data)"
     if _needs_guess(fitted.params, config):
         guess = np.atleast_1d(fitted.model.get_scale_and_bias()[1]).tolist()
-        train += [f"data.set_baseline(np.tile({guess}, (len(X), 1)))", fit, f"model.set_scale_and_bias(1, {guess})"]
+        train += [f"data.set_baseline(np.tile({guess}, (len(y), 1)))", fit, f"model.set_scale_and_bias(1, {guess})"]
     else:
         train.append(fit)
-    outputs = "[:, 1:]" if config.task is Task.BINARY else ".reshape(len(X), -1)"
+    outputs = f"[:, -{config.n_outputs}:]" if config.task.is_classification else ".reshape(X.shape[0], -1)"
     predict = f"predicted = model.predict(catboost.Pool(X, **columns), {_prediction_type(fitted)!r}){outputs}"
     return Script(["import catboost", "import pandas as pd"], train, [*table, predict])
+
+# %% ../../nbs/api/runners/catboost.ipynb #519ce367
+def _fields(config: BenchmarkConfig) -> dict[str, Params]:
+    t = config.training
+    policy, size = "Depthwise", {"depth": min(t.max_depth, _MAX_DEPTH)}
+    if t.growth_strategy == "leafwise":
+        policy, size = "Lossguide", {"max_leaves": min(t.leaves, _MAX_LEAVES), "depth": _MAX_DEPTH}
+    sampled = {"bootstrap_type": "Bernoulli", "subsample": t.subsample}
+    return {
+        "n_estimators": {"iterations": t.n_estimators},
+        "learning_rate": {"learning_rate": t.learning_rate},
+        "growth_strategy": {"grow_policy": policy},
+        size_field(config): size,
+        "l2": {"l2_leaf_reg": per_weight(t.l2, config, "mean") if config.weighted else t.l2},
+        "max_bins": {"border_count": min(t.max_bins, _MAX_BINS) - 1},
+        "subsample": sampled if t.subsample < 1 else {"bootstrap_type": "No"},
+        "early_stopping_rounds": {"early_stopping_rounds": t.early_stopping_rounds} if t.early_stopping_rounds else {},
+    }
 
 # %% ../../nbs/api/runners/catboost.ipynb #c929dbaa
 class CatBoostRunner(LibraryRunner):
@@ -112,24 +141,45 @@ class CatBoostRunner(LibraryRunner):
 
     name = "catboost"
     modules = ("catboost",)
+    audit = "boosters_eval.audit.libraries.catboost:CatBoostAdapter"
     install_hint = 'in a clone of boosters-eval, run pip install ".[catboost]"'
     aliases: ClassVar = _ALIASES
     stoppers = ("od_type", "od_pval", "use_best_model")
-    tasks = tuple(task for task in Task if task is not Task.GAMMA)
+    tasks: Mapping[str, str] = {
+        "regression": "RMSE",
+        "binary": "Logloss",
+        "multiclass": "MultiClass",
+        "quantile": "Quantile",
+        "poisson": "Poisson",
+        "tweedie": "Tweedie",
+        "ranking": "YetiRank",
+    }
+    takes_sparse = True
+    oldest = (1, 2)
     by_column = ("monotone_constraints",)
 
-    def untranslated(self, config: BenchmarkConfig, version: str) -> str | None:
-        """Why this version would fit another model, or None."""
-        return f"CatBoost {version} is too old to translate for; use 1.2 or later" if is_before(version, 1, 2) else None
+    def caveats(self, config: BenchmarkConfig) -> list[Note]:
+        """That it ranks by a loss of its own, or that its quantiles ignore the weights."""
+        params = self.translate(config).native
+        exact = params.get("leaf_estimation_method", "Exact") == "Exact"
+        if config.weighted and exact and str(params.get("loss_function")).startswith("Quantile"):
+            return [
+                warning(
+                    "CatBoost's leaves are quantiles that ignore the weights, which is a defect of its own.", "loss"
+                )
+            ]
+        if params.get("loss_function") != "YetiRank":
+            return []
+        text = "CatBoost ranks by its own loss, YetiRank, where XGBoost and LightGBM fit LambdaMART."
+        return [warning(text, "loss") if config.params is ParamsMode.MATCHED else Note(text, subject="loss")]
 
     def unstaged(self, config: BenchmarkConfig) -> str | None:
         """Why the model has no stages, or None if it has."""
         params = self.translate(config).native
         if config.params is ParamsMode.DEFAULTS:
             return "CatBoost chooses its defaults by the number of rounds"
-        if any(
-            params.get(name) for name in ("model_shrink_rate", "monotone_constraints", "langevin", "posterior_sampling")
-        ):
+        shrinks = params.get("model_shrink_rate", params.get("monotone_constraints"))
+        if shrinks or params.get("langevin") or params.get("posterior_sampling"):
             return "CatBoost shrinks the earlier trees of this model in each round"
         return None
 
@@ -138,38 +188,28 @@ class CatBoostRunner(LibraryRunner):
         return len(pickle.dumps(model.model))
 
     def _problem(self, config: BenchmarkConfig) -> Params:
-        params = {"loss_function": _loss(config), "random_seed": config.seed, "thread_count": thread_count(config)}
-        return params | {"logging_level": "Silent", "allow_writing_files": False}
+        params = {"random_seed": config.seed, "thread_count": thread_count(config), "logging_level": "Silent"}
+        return _loss(self.tasks[config.task], config) | params | {"allow_writing_files": False}
+
+    def _fields(self, config: BenchmarkConfig) -> dict[str, Params]:
+        return _fields(config)
 
     def _matched(self, config: BenchmarkConfig) -> Params:
-        t = config.training
-        params: Params = {
-            "iterations": t.n_estimators,
-            "learning_rate": t.learning_rate,
-            "l2_leaf_reg": per_weight(t.l2, "mean") if config.weighted else t.l2,
-            "border_count": min(t.max_bins, _MAX_BINS) - 1,
-            "score_function": "L2",
-            "random_strength": 0,
-            "boosting_type": "Plain",
-        }
-        if t.growth_strategy == "leafwise":
-            params |= {"grow_policy": "Lossguide", "max_leaves": min(t.leaves, _MAX_LEAVES), "depth": _MAX_DEPTH}
-        else:
-            params |= {"grow_policy": "Depthwise", "depth": min(t.max_depth, _MAX_DEPTH)}
-        sampled = {"bootstrap_type": "Bernoulli", "subsample": t.subsample}
-        params |= sampled if t.subsample < 1 else {"bootstrap_type": "No"}
-        if config.task is not Task.QUANTILE:
+        params: Params = {"score_function": "L2", "random_strength": 0, "boosting_type": "Plain"}
+        if config.task.predicts != "quantiles":
             params |= {"leaf_estimation_method": "Newton", "leaf_estimation_iterations": 1}
-        if t.early_stopping_rounds:
-            params["early_stopping_rounds"] = t.early_stopping_rounds
         return params
+
+    def _monotone(self, config: BenchmarkConfig, signs: list[int]) -> Params | str:
+        policy = self._native(config).get("grow_policy")
+        if policy != "SymmetricTree" and (policy or translates(config, "growth_strategy")):
+            return "CatBoost constrains only its own symmetric trees, which it grows under practical and defaults"
+        return {"monotone_constraints": signs, "model_shrink_rate": 0}
 
     def _limits(self, config: BenchmarkConfig) -> dict[str, str]:
         t = config.training
-        leafwise = t.growth_strategy == "leafwise"
-        size = "max_leaves" if leafwise and t.max_leaves else "max_depth"
         limits = {
-            size: (t.leaves > _MAX_LEAVES, f"CatBoost stops at depth {_MAX_DEPTH}"),
+            size_field(config): (t.leaves > _MAX_LEAVES, f"CatBoost stops at depth {_MAX_DEPTH}"),
             "l1": (t.l1 > 0, "CatBoost has no L1 penalty"),
             "min_child_weight": (t.min_child_weight > 1e-3, "CatBoost has no least weight of a child"),
             "min_gain": (t.min_gain > 0, "CatBoost has no least gain"),
@@ -182,26 +222,25 @@ class CatBoostRunner(LibraryRunner):
         import catboost
 
         kind = catboost.CatBoostClassifier if config.task.is_classification else catboost.CatBoostRegressor
+        kind = catboost.CatBoostRanker if config.task.unit == "group" else kind
         for name in native:
             if name not in (known := inspect.signature(kind).parameters):
                 raise unknown("native parameter of catboost", name, known)
 
-    def _fit(
-        self, params: Params, rows: Validation, validation: Validation | None, config: BenchmarkConfig
-    ) -> tuple[Any, int | None]:
+    def _fit(self, params: Params, rows: Validation, validation: Validation | None, config: BenchmarkConfig) -> Trained:
         import catboost
 
         guess = _first_guess(rows, params) if _needs_guess(params, config) else None
 
         def pool(part: Validation) -> Any:
-            result = _pool(part.X, config, part.y, part.weights)
+            result = _pool(part.X, config, part)
             return result if guess is None else result.set_baseline(np.tile(guess, (len(part.y), 1)))
 
         held = pool(known_classes(validation, rows, config)) if validation else None
         model = catboost.CatBoost(params).fit(pool(rows), eval_set=held)
         if guess is not None:
             model.set_scale_and_bias(1, guess.tolist())
-        return model, model.tree_count_
+        return Trained(model, model.tree_count_)
 
     def _predict(self, fitted: Fitted, X: Array) -> Array:
         config, model = fitted.config, fitted.model

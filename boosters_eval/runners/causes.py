@@ -7,25 +7,21 @@ __all__ = ['Symptom', 'likely_cause', 'estimator_cause']
 
 # %% ../../nbs/api/runners/causes.ipynb #4366bae5
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from ..config import BenchmarkConfig, BoosterType, ParamsMode, Task
+from ..config import BenchmarkConfig, BoosterType, ParamsMode
 from ..data import Dataset
+from .sparse import is_sparse
 
 Symptom = Literal["constant", "diverged", "worse"]
 
 # %% ../../nbs/api/runners/causes.ipynb #cbdee6cf
 def _first_hessian(config: BenchmarkConfig, data: Dataset, n_train: int) -> float:
     """The sum over the training rows, as the library sees them."""
-    conditioning, curvature = config.conditioning, 1.0
-    if config.task.is_classification:
-        shares = np.bincount(data.y.astype(np.intp), data.weights)
-        shares = shares / shares.sum()
-        curvature = float((shares * (1 - shares)).max())
-    elif config.task.has_log_link:
-        curvature = float(data.y.mean() / conditioning.target_scale) ** (2 - config.variance_power)
+    conditioning = config.conditioning
+    curvature = config.task.initial_hessian(data.y / conditioning.target_scale, data.weights, config.power)
     weight = 1.0 if data.weights is None else float(data.weights.mean()) / conditioning.weight_scale
     return n_train * weight * curvature
 
@@ -56,7 +52,7 @@ def _overshoots(config: BenchmarkConfig, data: Dataset) -> Iterator[str]:
         yield f"learning_rate={rate:g} overshoots at every step; keep it below 1"
     if config.task.has_log_link and (ratio := data.y.max() / data.y.mean()) > 30:
         remedy = "raise l2 or set --early-stopping"
-        if config.task is Task.POISSON:
+        if config.variance_power == 1:
             remedy += ", and for amounts use --task tweedie"
         yield f"the largest target is {ratio:,.0f} times the mean, so a few rows steer the fit; {remedy}"
 
@@ -68,14 +64,18 @@ def _extrapolates(config: BenchmarkConfig) -> Iterator[str]:
         yield "a linear model extrapolates on extreme rows, and can diverge on correlated ones; raise l2"
 
 # %% ../../nbs/api/runners/causes.ipynb #b29669ee
+def _varies(X: Any) -> bool:
+    return bool(X.nnz if is_sparse(X) else (np.fmax.reduce(X) > np.fmin.reduce(X)).any())
+
+
 def _causes(symptom: Symptom, config: BenchmarkConfig, data: Dataset, n_train: int) -> Iterator[str]:
     if symptom == "constant":
-        if not (np.fmax.reduce(data.X) > np.fmin.reduce(data.X)).any():
+        if not _varies(data.X):
             yield "no feature varies; check which columns were read"
         if config.params is not ParamsMode.DEFAULTS:
             yield from _held_back(config, data, n_train)
         elif n_train < 100:
-            yield f"the library's least rows in a leaf may allow no split of {n_train} rows; use --params matched"
+            yield f"the library's least rows in a leaf may allow no split of {n_train} rows; use --params practical"
     else:
         yield from _overshoots(config, data)
     if any(config.training.native.values()):
@@ -87,9 +87,7 @@ def _causes(symptom: Symptom, config: BenchmarkConfig, data: Dataset, n_train: i
         yield "its steps grow instead of shrinking; lower learning_rate or raise l2"
     if config.training.early_stopping_rounds:
         yield "the features say little of the target, or the test rows differ from the training rows; check both"
-    yield (
-        "it overfits, or the features say little of the target; set --early-stopping, or use fewer or shallower trees"
-    )
+    yield ("it overfits, or the features say little of the target; use --params practical, or fewer or shallower trees")
 
 
 def likely_cause(symptom: Symptom, config: BenchmarkConfig, data: Dataset, n_train: int) -> str:

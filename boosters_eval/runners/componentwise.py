@@ -8,7 +8,8 @@ __all__ = ['ComponentwiseRunner']
 # %% ../../nbs/api/runners/componentwise.ipynb #cc8d01f0
 import importlib.metadata
 import tempfile
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,33 +17,41 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from ..config import MAX_TREES, BenchmarkConfig, BoosterType, Model, ParamsMode, Task
+from ..config import MAX_TREES, BenchmarkConfig, BoosterType, ParamsMode
 from ..data import Array
-from ..errors import ConfigError
+from ..errors import BoostersEvalWarning, ConfigError
+from ..notes import Note, warning
 from .base import Runner, Translation, Validation, changed_fields
-from .inputs import Features, Reader
-from .library import check_native_stopping, left_to_defaults, stopping_rows
+from .rows import completed, read_matrix, read_rows, rows_to_stop_on
+from .sparse import as_dense
+from .translation import check_native_stopping, left_to_defaults, monotone_signs
+from ..tasks import Task
+from ..validation import Model
 
 # %% ../../nbs/api/runners/componentwise.ipynb #1d012d6d
 _ITERATIONS_A_ROUND = 10
-_HONOURED = {"n_estimators", "learning_rate", "n_threads", "early_stopping_rounds", "validation_fraction"}
+_HONOURED = {"n_estimators", "n_threads", "early_stopping_rounds", "validation_fraction", "monotone"}
 
 
 class _Parameters(Model):
-    iterations: int = Field(default=1000, ge=0, le=_ITERATIONS_A_ROUND * MAX_TREES)
-    learning_rate: float = Field(default=0.1, gt=0)
-    n_knots: int = Field(default=20, ge=0, le=4000)
+    iterations: int | None = Field(default=None, ge=0, le=_ITERATIONS_A_ROUND * MAX_TREES)
+    learning_rate: float | None = Field(default=None, gt=0, le=1)
+    n_knots: int | None = Field(default=None, ge=0, le=4000)
     df: float | None = Field(default=None, gt=2)
     patience: int | None = Field(default=None, ge=1)
+    monotone: list[int] = []
     n_threads: int = Field(default=1, ge=-1)
 
 
 def _parameters(config: BenchmarkConfig) -> _Parameters:
     training, rounds = config.training, config.training.early_stopping_rounds
     fields: dict[str, Any] = {"n_threads": training.n_threads}
+    if config.task != Task.MULTICLASS:
+        fields["monotone"] = monotone_signs(config)
     if config.params != ParamsMode.DEFAULTS:
-        fields |= {"iterations": _ITERATIONS_A_ROUND * training.n_estimators, "learning_rate": training.learning_rate}
         fields["patience"] = rounds and _ITERATIONS_A_ROUND * rounds
+        if config.params != ParamsMode.PRACTICAL or "n_estimators" in training.given():
+            fields["iterations"] = _ITERATIONS_A_ROUND * training.n_estimators
     fields.update(training.native.get("componentwise", {}))
     try:
         return _Parameters(**fields)
@@ -50,82 +59,75 @@ def _parameters(config: BenchmarkConfig) -> _Parameters:
         raise ConfigError(f"native.componentwise: {error}") from None
 
 # %% ../../nbs/api/runners/componentwise.ipynb #46ed121f
-class _Features:
-    def __init__(self, X: Array, categorical: tuple[int, ...]) -> None:
-        self.incomplete = np.flatnonzero(np.isnan(X).any(axis=0))
-        self.maps = {j: self._map(X[:, j]) for j in range(X.shape[1]) if j not in categorical}
-
-    @staticmethod
-    def _map(x: Array) -> tuple[Array, Array]:
-        x = x[~np.isnan(x)].astype(np.float64)
-        points, counts = np.unique(np.quantile(x, np.linspace(0, 1, 33)) if len(x) else [0.0], return_counts=True)
-        rank = (np.cumsum(counts) - counts / 2) / counts.sum()
-        return points, (rank + (points - points[0]) / (np.ptp(points) or 1)) / 2
-
-    def table(self, X: Array, **extra: Array) -> Any:
-        import pandas as pd
-
-        columns = {
-            f"x{j}": np.interp(X[:, j], *self.maps[j]) if j in self.maps else pd.Categorical(X[:, j])
-            for j in range(X.shape[1])
-        }
-        missing = {f"missing{j}": np.isnan(X[:, j]).astype(np.float64) for j in self.incomplete}
-        return pd.DataFrame(columns | missing | extra, copy=False)
-
-# %% ../../nbs/api/runners/componentwise.ipynb #d8b16986
-def _outputs(y: Array, config: BenchmarkConfig) -> list[tuple[Array, Any, float]]:
-    """The target, the loss and the factor on the learning rate of each model."""
+def _outputs(y: Array, config: BenchmarkConfig) -> list[tuple[Array, Any]]:
+    """The target and the loss of each model."""
     from boosters_eval.componentwise import Binomial, Gamma, Poisson, Quadratic, Quantile
 
     if config.task.is_classification:
         classes = [1] if config.task == Task.BINARY else range(config.n_classes or 2)
-        targets = [(y == code).astype(np.float64) for code in classes]
-        return [(target, Binomial(), 1 / max(float(target.var()), 1 / 16)) for target in targets]
+        return [((y == code).astype(np.float64), Binomial()) for code in classes]
     if config.task == Task.QUANTILE:
-        return [(y, Quantile(tau), float(np.abs(y - np.median(y)).mean()) or 1.0) for tau in config.quantiles]
-    if config.task == Task.POISSON:
-        return [(y, Poisson(), 1 / max(float(np.sqrt(np.mean(y**2))), 0.1 * float(y.max()), 1e-12))]
-    return [(y, Gamma(shape=1) if config.task == Task.GAMMA else Quadratic(), 1.0)]
+        return [(y, Quantile(tau)) for tau in config.quantiles]
+    return [(y, {"poisson": Poisson(), "gamma": Gamma(shape=1)}.get(config.task, Quadratic()))]
 
 
+def _table(X: Array, config: BenchmarkConfig, **extra: Array) -> Any:
+    import pandas as pd
+
+    columns = {f"x{j}": pd.Categorical(x) if j in config.categorical else x for j, x in enumerate(X.T)}
+    return pd.DataFrame(columns | extra, copy=False)
+
+
+def _fit(rows: Validation, validation: Validation | None, config: BenchmarkConfig) -> Iterator[Any]:
+    """A `Compboost` or a constant for each output."""
+    from boosters_eval.componentwise import OobRiskLogger
+    from boosters_eval.componentwise.recipes import Recipe, boost
+
+    def weighted(part: Validation) -> Validation:
+        return part if part.weights is None else part.take(np.flatnonzero(part.weights))
+
+    def tables(part: Validation) -> Iterator[tuple[Any, Any]]:
+        table = _table(part.X, config, w=np.ones(len(part.y)) if part.weights is None else part.weights)
+        return ((table.assign(y=y), loss) for y, loss in _outputs(part.y, config))
+
+    parameters, rows = _parameters(config), weighted(rows)
+    held_out = None if validation is None else tables(weighted(validation))
+    recipe = Recipe(
+        spline=parameters.model_dump(include={"n_knots", "df"}, exclude_none=True),
+        monotone={f"x{j}": sign for j, sign in enumerate(parameters.monotone)},
+        iterations="auto" if parameters.iterations is None else parameters.iterations,
+        limit=True,
+        groups=rows.groups if rows.groups is not None and np.ptp(rows.groups) else None,
+        unbiased=True,
+        loggers=[OobRiskLogger(patience=parameters.patience)] if parameters.patience else [],
+    )
+    options = parameters.model_dump(include={"learning_rate", "n_threads"}) | {"line_search": True}
+    for table, loss in tables(rows):
+        options |= {"loss": loss, "weights": "w", "seed": config.seed, "oob": held_out and next(held_out)[0]}
+        yield boost(table, "y", recipe, **options).drop_data() if np.ptp(table.y) else float(table.y.iloc[0])
+
+# %% ../../nbs/api/runners/componentwise.ipynb #1d17ee33
 @dataclass(frozen=True, eq=False)
 class _Fitted:
-    task: Task
-    read: Features
-    features: _Features
-    models: list[Any]  # a Compboost or a constant for each output
-    rounds: int
-
-# %% ../../nbs/api/runners/componentwise.ipynb #ffe77d46
-def _iteration(fit: Any, rounds: int | None) -> int:
-    if rounds is None:
-        return int(fit.iteration)
-    steps = fit.steps[: _ITERATIONS_A_ROUND * rounds + 1]
-    return len(steps) - 1 if steps[0].oob_risk is None else int(np.argmin([step.oob_risk for step in steps]))
+    config: BenchmarkConfig
+    width: int
+    models: list[Any]
+    doubts: list[str]
 
 
-def _predictions(model: _Fitted, X: Any, rounds: Sequence[int | None]) -> Iterator[Array]:
-    from scipy.special import logit
-
-    from boosters_eval.componentwise.estimators import one_against_rest
-
-    table, multiclass = model.features.table(model.read(X)), model.task == Task.MULTICLASS
-
-    def stages(fit: Any) -> Any:
-        if isinstance(fit, float):
-            return (np.full(len(table), logit(fit) if multiclass else fit) for _ in rounds)
-        return fit.staged_predict(table, [_iteration(fit, count) for count in rounds], response=not multiclass)
-
-    for columns in zip(*map(stages, model.models), strict=True):
-        outputs = np.column_stack(columns)
-        if multiclass:
-            yield one_against_rest(np.maximum(outputs, logit(1e-12)))  # no class is impossible
-        else:
-            yield outputs[:, 0] if outputs.shape[1] == 1 else outputs
-
-
-def _weights(rows: Validation) -> Array:
-    return np.ones(len(rows.y)) if rows.weights is None else rows.weights
+def _predict(model: _Fitted, X: Any) -> Array:
+    table = _table(as_dense(read_matrix(X, model.config, model.width)), model.config)
+    with warnings.catch_warnings(action="ignore", category=BoostersEvalWarning):  # any split has unseen levels
+        outputs = np.column_stack(
+            [
+                np.full(len(table), fit) if isinstance(fit, float) else fit.predict(table, response=True)
+                for fit in model.models
+            ]
+        )
+    if model.config.task == Task.MULTICLASS:
+        outputs = np.maximum(outputs, 1e-12)  # no class is impossible
+        return np.asarray(outputs / outputs.sum(axis=1, keepdims=True))
+    return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
 # %% ../../nbs/api/runners/componentwise.ipynb #8e4051cd
 class ComponentwiseRunner(Runner):
@@ -134,70 +136,65 @@ class ComponentwiseRunner(Runner):
     name = "componentwise"
     modules = ("numba",)
     booster_types = (BoosterType.COMPONENTWISE,)
-    tasks = tuple(task for task in Task if task != Task.TWEEDIE)
-    takes_weights = stops_early = True
+    tasks = ("regression", "binary", "multiclass", "quantile", "poisson", "gamma")
+    takes_weights = stops_early = takes_groups = True
 
     def version(self) -> str:
         """The version of boosters-eval. This also compiles the kernels, or loads them, so that no fit is charged."""
         from boosters_eval.componentwise import boost_splines
 
-        boost_splines({"x": np.arange(9.0), "y": np.arange(9.0)}, "y", iterations=1)
+        boost_splines({"x": np.arange(9.0), "y": np.arange(9.0)}, "y")
         return importlib.metadata.version("boosters-eval")
 
     def translate(self, config: BenchmarkConfig) -> Translation:
         parameters = _parameters(config)
+        reason = "an additive model has no trees or sampling, and chooses its own steps and penalties"
+        left = dict.fromkeys((name for name in changed_fields(config.training) if name not in _HONOURED), reason)
         if config.params == ParamsMode.DEFAULTS:
-            return Translation(parameters.model_dump(), left_to_defaults(config, stops=bool(parameters.patience)))
-        left = [name for name in changed_fields(config.training) if name not in _HONOURED]
-        reason = "an additive model has no trees or sampling, and its penalty is set by degrees of freedom"
-        return Translation(parameters.model_dump(), dict.fromkeys(left, reason))
+            left = left_to_defaults(config, stops=bool(parameters.patience))
+        left.pop("monotone", None)
+        if config.training.monotone and config.task == Task.MULTICLASS:
+            left["monotone"] = "of several classes, not every probability can rise with a column"
+        return Translation(parameters.model_dump(exclude_defaults=True), left)
 
     def check(self, config: BenchmarkConfig) -> None:
         """Raise `ConfigError` for a native parameter that is unknown or cannot work."""
         check_native_stopping(self.name, ["patience"] if _parameters(config).patience else [], config)
 
     def train(
-        self, X: Any, y: Any, config: BenchmarkConfig, *, weights: Any = None, validation: Validation | None = None
+        self,
+        X: Any,
+        y: Any,
+        config: BenchmarkConfig,
+        *,
+        weights: Any = None,
+        validation: Validation | None = None,
+        groups: Any = None,
     ) -> Any:
         """Fit a model. Early stopping watches `validation`, or else a random `validation_fraction` of the rows."""
-        from boosters_eval.componentwise import OobRiskLogger, boost_splines
-
         self.check(config)
-        reader, parameters = Reader(X, y, config), _parameters(config)
-        config, rows = reader.config, reader.rows(X, y, weights)
-        rows, validation = stopping_rows(reader, rows, validation, stops=bool(parameters.patience))
-        features, w = _Features(rows.X, config.categorical), _weights(rows)
-        table, options = features.table(rows.X, w=w), parameters.model_dump(exclude={"patience", "learning_rate"})
-        options["df"] = parameters.df or max(4.0, np.count_nonzero(w) ** 0.2)
-        held_out, oob = [], None
-        if validation is not None and parameters.patience:
-            held_out = _outputs(validation.y, config)
-            oob = features.table(validation.X, w=_weights(validation))
-            options["loggers"] = [OobRiskLogger(patience=parameters.patience)]
-        models: list[Any] = []
-        for k, (target, loss, factor) in enumerate(_outputs(rows.y, config)):
-            if np.ptp(seen := target[w > 0]) == 0:
-                models.append(float(seen[0]))
-                continue
-            options |= {"loss": loss, "learning_rate": factor * parameters.learning_rate, "weights": "w"}
-            options["oob"] = None if oob is None else oob.assign(y=held_out[k][0])
-            model = boost_splines(table.assign(y=target), "y", **options)
-            models.append(model.train(model.iteration if oob is None else model.best_iteration).drop_data())
-        iterations = max(getattr(model, "iteration", 0) for model in models)
-        return _Fitted(config.task, reader.features, features, models, -(-iterations // _ITERATIONS_A_ROUND))
+        rows = read_rows(Validation(as_dense(read_matrix(X, config)), y, weights, groups), config)
+        config = completed(config, rows)
+        rows, validation = rows_to_stop_on(rows, validation, config, stops=bool(_parameters(config).patience))
+        if validation is not None:
+            validation = Validation(as_dense(validation.X), validation.y, validation.weights)
+        with warnings.catch_warnings(action="ignore", category=BoostersEvalWarning):  # `notes` reports what matters
+            models = list(_fit(rows, validation, config))
+        doubts = [doubt for fit in models if getattr(fit, "validation", None) for doubt in fit.validation.warnings()]
+        return _Fitted(config, rows.X.shape[1], models, list(dict.fromkeys(doubts)))
 
     def predict(self, model: Any, X: Any) -> Array:
         """Shape (n,) for a mean, one quantile or the probability of class 1; else (n, K)."""
-        return next(_predictions(model, X, [None]))
+        return _predict(model, X)
+
+    def notes(self, model: Any) -> list[Note]:
+        return [warning(doubt, self.name) for doubt in model.doubts]
 
     def unstaged(self, config: BenchmarkConfig) -> str | None:
-        return None
-
-    def staged(self, model: Any, X: Array, rounds: Sequence[int]) -> Iterator[Array]:
-        return _predictions(model, X, rounds)
+        return "componentwise chooses its splines and its number of iterations together, on held-out rows"
 
     def native(self, model: Any) -> Any:
-        """The `Compboost`, or a list with one for each class or quantile. Its columns are the mapped ones."""
+        """The `Compboost`, or a list with one for each class or quantile. Its columns are x0, x1 and so on."""
         return model.models[0] if len(model.models) == 1 else model.models
 
     def size(self, model: Any) -> int | None:
@@ -207,4 +204,4 @@ class ComponentwiseRunner(Runner):
 
     def rounds(self, model: Any) -> int | None:
         """The iterations of the longest model, in the rounds of `n_estimators`."""
-        return int(model.rounds)
+        return -(-max(getattr(fit, "iteration", 0) for fit in model.models) // _ITERATIONS_A_ROUND)

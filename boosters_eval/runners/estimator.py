@@ -6,56 +6,29 @@
 __all__ = ['EstimatorRunner']
 
 # %% ../../nbs/api/runners/estimator.ipynb #2dabf801
-import inspect
 import math
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import product
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from ..config import BenchmarkConfig, Task
+from ..config import BenchmarkConfig
 from ..data import Array, Dataset
 from ..data.encoding import find_labels
 from ..errors import BoostersEvalWarning, ConfigError, ExecutionError, unknown
+from ..metrics import Response
+from ..metrics.metric import EVERY_TASK
 from ..notes import Note, warning
+from . import estimator_parts as inside
 from .base import Runner, Translation, changed_fields, limit_threads, thread_count
-from .inputs import Expand, Features, Reader, widen
-
-# %% ../../nbs/api/runners/estimator.ipynb #4e266542
-def _weight_keyword(estimator: Any) -> str | None:
-    if steps := getattr(estimator, "steps", None):
-        inner = _weight_keyword(steps[-1][1])
-        return inner and f"{steps[-1][0]}__{inner}"
-    parameters = inspect.signature(estimator.fit).parameters
-    if "sample_weight" in parameters:
-        return "sample_weight"
-    wrapped = getattr(estimator, "estimator", None) or getattr(estimator, "regressor", None)
-    forwards = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
-    return _weight_keyword(wrapped) if forwards and wrapped is not None else None
-
-
-def _tags(estimator: Any) -> Any:
-    return estimator.__sklearn_tags__() if hasattr(estimator, "__sklearn_tags__") else None
-
-
-def _takes_nan(estimator: Any) -> bool:
-    if not hasattr(estimator, "steps"):
-        return bool((tags := _tags(estimator)) and tags.input_tags.allow_nan)
-    for _, step in estimator.steps:
-        if step not in (None, "passthrough"):
-            if not _takes_nan(step):
-                return False
-            if type(step).__name__.endswith("Imputer"):
-                return True
-    return True
-
-
-def _selects_columns(estimator: Any) -> bool:
-    return any(hasattr(part, "transformers") for part in (estimator, *estimator.get_params().values()))
+from .encoders import Expand, widen
+from .sparse import as_dense, dense_is_affordable, is_sparse
+from .xgboost import check_device
 
 # %% ../../nbs/api/runners/estimator.ipynb #4ea70d0f
 def _plain(value: Any) -> Any:
@@ -69,38 +42,112 @@ def _plain(value: Any) -> Any:
         return value
     return type(value).__name__ if hasattr(value, "get_params") else re.sub(r" at 0x\w+", "", repr(value))
 
-# %% ../../nbs/api/runners/estimator.ipynb #e21e01c3
+# %% ../../nbs/api/runners/estimator.ipynb #581a770b
+@dataclass(frozen=True, eq=False)
+class _Form:
+    """One form of the features: the user's table, with the time and group if `roles`; or our matrix."""
+
+    kind: Literal["table", "matrix", "dense"]
+    expand: Expand | None = None
+    note: str = ""
+    roles: bool = False
+
+    def of(self, X: Array, source: Dataset | None) -> Any:
+        if self.kind == "table" and source is not None:
+            return source.raw_features(self.roles)
+        if self.kind == "dense":
+            return as_dense(X)
+        return self.expand(X) if self.expand else X
+
+
+def _forms(estimator: Any, X: Array, config: BenchmarkConfig, source: Dataset | None) -> Iterator[_Form]:
+    if source is not None:
+        if source.encoding.roles and inside.may_name_columns(estimator):
+            yield _Form("table", roles=True)
+        yield _Form("table")
+        if config.categorical and inside.selects_columns(estimator):
+            return
+    if is_sparse(X):
+        yield from [_Form("matrix")] if source is None else []
+        if dense_is_affordable(config):
+            yield _Form("dense", note="does not accept a sparse matrix, so it gets a dense one")
+        return
+    expand = Expand(X, config.categorical, standardise=False, keep_nan=inside.takes_nan(estimator))
+    note = "does not accept the table as it is, so it gets numbers, with indicators for categories and missing values"
+    yield _Form("matrix", expand, "" if source is None else note)
+
+# %% ../../nbs/api/runners/estimator.ipynb #8b738fe5
 @dataclass(frozen=True, eq=False)
 class _Target:
     """The target in one form. `labels` are the values that stand for the classes 0 to K-1."""
 
     values: Any
-    labels: tuple[Any, ...]
+    labels: tuple[Any, ...] = ()
     note: str = ""
 
 
+def _targets(y: Array, config: BenchmarkConfig, source: Dataset | None) -> list[_Target]:
+    if not config.task.is_classification:
+        return [_Target(y)]
+    codes = tuple(range(config.n_classes or max(int(y.max()) + 1, 2)))
+    if source is None:
+        return [_Target(y.astype(int), codes)]
+    note = "does not accept the class labels, so it gets them as the codes 0 to K-1"
+    return [_Target(source.raw_target(), source.labels), _Target(y.astype(int), codes, note)]
+
+# %% ../../nbs/api/runners/estimator.ipynb #36d8a476
 @dataclass(frozen=True, eq=False)
 class _Fitted:
-    """`features` is None if the estimator reads the user's own table. `means` are those of its complete columns."""
+    """The fitted clone and what it was given. `means` are those of the table's columns without missing values."""
 
     model: Any
     config: BenchmarkConfig
+    form: _Form
     labels: tuple[Any, ...]
-    features: Features | None
-    expand: Expand | None
     means: dict[Any, float]
     notes: list[Note]
 
+    def codes(self, classes: Any) -> Array:
+        codes = find_labels(np.ravel(classes), self.labels)
+        if (codes < 0).any():
+            raise ExecutionError(f"it predicts the class {classes[codes.argmin()]!r}, which the target does not have")
+        return codes
 
-def _targets(codes: Array, own: Any, labels: Any, config: BenchmarkConfig) -> Iterator[_Target]:
-    numbers = tuple(range(config.n_classes or 0))
+
+def _values(fitted: _Fitted, table: Any) -> Array:
+    estimator, config = fitted.model, fitted.config
     if not config.task.is_classification:
-        yield _Target(codes, numbers)
-    elif labels is None:
-        yield _Target(codes.astype(int), numbers)
-    else:
-        yield _Target(own, tuple(labels))
-        yield _Target(codes.astype(int), numbers, "refuses the classes' labels, so it gets them as the codes 0 to K-1")
+        return np.asarray(estimator.predict(table))
+    if hasattr(estimator, "predict_proba"):
+        return widen(estimator.predict_proba(table), fitted.codes(estimator.classes_), config)
+    classes = np.arange(len(fitted.labels))
+    return widen(fitted.codes(estimator.predict(table))[:, None] == classes, classes, config)
+
+# %% ../../nbs/api/runners/estimator.ipynb #d3b41d03
+def _decision(fitted: _Fitted, table: Any) -> Array | None:
+    estimator, n_classes = fitted.model, len(fitted.labels)
+    shapes = [getattr(part, "decision_function_shape", None) for part in inside.parts(estimator).values()]
+    if not hasattr(estimator, "decision_function") or ("ovo" in shapes and n_classes > 2):
+        return None
+    values = np.clip(np.asarray(estimator.decision_function(table), dtype=np.float64), -1e300, 1e300)
+    codes, values = fitted.codes(estimator.classes_), values.reshape(len(values), -1)
+    if values.shape[1] == 1:
+        values = np.hstack([-values, values])
+    if values.shape[1] != len(codes):
+        return None
+    full = np.full((len(values), n_classes), values.min() - 1)
+    full[:, codes] = values
+    return full[:, 1] if n_classes == 2 else full
+
+
+def _response(fitted: _Fitted, table: Any, values: Array) -> Response:
+    classes = fitted.codes(fitted.model.predict(table))
+    own_rule = inside.has_own_threshold(fitted.model) or (classes != Response(values).predicted_classes()).any()
+    has_probabilities = hasattr(fitted.model, "predict_proba")
+    return Response(values, classes if own_rule else None, _decision(fitted, table), has_probabilities)
+
+# %% ../../nbs/api/runners/estimator.ipynb #8696a4fb
+_T = TypeVar("_T")
 
 
 def _complete_means(table: Any) -> dict[Any, float]:
@@ -108,47 +155,88 @@ def _complete_means(table: Any) -> dict[Any, float]:
         return {}
     return dict(pd.DataFrame(table).select_dtypes("number").mean(skipna=False).dropna().items())
 
-# %% ../../nbs/api/runners/estimator.ipynb #581a770b
-_NO_PROBABILITIES = (
-    "has no predict_proba, so its predicted class gets the probability 1; "
-    "log loss and AUC mean little for it, so compare by accuracy"
-)
-_ENCODED = (
-    "refuses the table as it is, so it gets numbers, with indicators for categories and for gaps that it cannot take"
-)
-_FILLED = "refuses gaps that its training rows did not have, so they are filled with the training mean"
+
+def _ask(name: str, fitted: _Fitted, table: Any, call: Callable[[_Fitted, Any], _T]) -> _T:
+    with limit_threads(thread_count(fitted.config)):
+        try:
+            return call(fitted, table)
+        except ValueError:
+            if not fitted.means or not pd.DataFrame(table)[list(fitted.means)].isna().any(axis=None):
+                raise
+        text = (
+            "does not accept missing values and its training rows had none, so they are filled with the training mean"
+        )
+        warnings.warn(f"{name} {text}", BoostersEvalWarning, stacklevel=3)
+        filled = pd.DataFrame(table).fillna(fitted.means)
+        return call(fitted, filled if isinstance(table, pd.DataFrame) else filled.to_numpy())
+
+# %% ../../nbs/api/runners/estimator.ipynb #441870b4
+def _check_devices(estimator: Any) -> None:
+    """XGBoost's estimators train on the CPU if they find no GPU."""
+    for part in inside.parts(estimator).values():
+        if getattr(part, "device", None) and hasattr(part, "get_booster") and part.__sklearn_is_fitted__():
+            check_device({"device": part.device}, part.get_booster().save_config())
 
 
-def _predict(fitted: _Fitted, table: Any) -> Array:
-    estimator, config = fitted.model, fitted.config
-    with limit_threads(thread_count(config)):
-        if config.task.is_classification and hasattr(estimator, "predict_proba"):
-            return widen(estimator.predict_proba(table), _codes(estimator.classes_, fitted.labels), config)
-        predictions = np.asarray(estimator.predict(table)).reshape(np.shape(table)[0])
-    if not config.task.is_classification:
-        return predictions
-    classes = np.arange(len(fitted.labels))
-    return widen(_codes(predictions, fitted.labels)[:, None] == classes, classes, config)
+def _fit(
+    runner: "EstimatorRunner",
+    X: Array,
+    y: Array,
+    config: BenchmarkConfig,
+    weights: Any,
+    source: Dataset | None,
+    ranking: dict[str, Array],
+) -> _Fitted:
+    from sklearn.base import clone
+
+    own, groups = source if source is not None and source.source else None, None if source is None else source.groups
+    forms = _forms(runner.estimator, X, config, own) if runner.encode else [_Form("matrix")]
+    targets, errors = _targets(y, config, own), []
+    for form, target in (pair for each in forms for pair in product([each], targets)):
+        estimator, table = clone(runner.estimator).set_params(**runner.settings(config)), form.of(X, source)
+        try:
+            with limit_threads(thread_count(config)):
+                if ranking:
+                    estimator.fit(table, target.values, **ranking)
+                else:
+                    inside.fit_with(estimator, table, target.values, weights, groups)
+        except Exception as error:
+            errors.append(error)
+            continue
+        _check_devices(estimator)
+        notes = [Note(f"{runner.name} {text}", subject="estimator") for text in (form.note, target.note) if text]
+        if groups is not None and inside.splits_groups(estimator):
+            text = "has an inner cross-validation that ignores the groups; give it cv=GroupKFold()"
+            notes.append(warning(f"{runner.name} {text}", "estimator"))
+        config = config.model_copy(update={"n_classes": len(target.labels) or None})
+        return _Fitted(
+            estimator, config, form, target.labels, _complete_means(table) if form.kind == "table" else {}, notes
+        )
+    raise errors[0]
 
 
-def _codes(classes: Any, labels: tuple[Any, ...]) -> Array:
-    codes = find_labels(classes, labels)
-    if (codes < 0).any():
-        raise ExecutionError(f"it predicts the class {classes[codes.argmin()]!r}, which the target does not have")
-    return codes
+def _unsuited(estimator: Any, config: BenchmarkConfig) -> str | None:
+    gives_probabilities, tags = hasattr(estimator, "predict_proba"), inside.tags(estimator)
+    is_classifier = tags.estimator_type == "classifier" if tags else gives_probabilities
+    if config.task.is_classification and not (is_classifier or gives_probabilities):
+        return f"is not a classifier, and this is a {config.task} task"
+    if is_classifier and not config.task.is_classification:
+        return f"is a classifier, and this is a {config.task} task"
+    if config.task.predicts == "quantiles" and len(config.quantiles) > 1:
+        return f"gives one prediction a row, and the task has {len(config.quantiles)} quantiles"
+    return None
 
-# %% ../../nbs/api/runners/estimator.ipynb #8b738fe5
+# %% ../../nbs/api/runners/estimator.ipynb #79a0a555
 class EstimatorRunner(Runner):
     """Runs a fresh clone of `estimator` on each split, under `name`.
 
     It is fitted on the user's own table and labels. If it refuses the table, categories become indicator columns after
     the numeric ones, and if it takes no NaN, a missing number becomes the training mean, with an indicator. With
     `encode=False` it always gets a matrix with every column in place, with category codes and NaN.
-
-    Each `random_state` that is None gets the trial's seed. Native parameters go to `set_params`. A classifier without
-    `predict_proba` gives its predicted class the probability 1.
+    Each `random_state` that is None gets the trial's seed. Native parameters go to `set_params`.
     """
 
+    tasks = EVERY_TASK
     takes_source = True
     stops_early = False
 
@@ -156,43 +244,23 @@ class EstimatorRunner(Runner):
         if isinstance(estimator, type) or not all(hasattr(estimator, m) for m in ("fit", "predict", "get_params")):
             raise ConfigError(f"{name}: expected a scikit-learn estimator, such as Ridge(), not {estimator!r:.80}")
         self.name, self.estimator, self.encode = name, estimator, encode
-        self.takes_weights = _weight_keyword(estimator) is not None
+        self.takes_weights = inside.takes_weights(estimator)
 
-    def _settings(self, config: BenchmarkConfig) -> dict[str, Any]:
-        params, settings, threads = self.estimator.get_params(), {}, thread_count(config)
-        for key in (key for key, value in params.items() if value is None):
-            path, _, name = key.rpartition("__")
-            if name == "random_state":
-                settings[key] = config.seed
-            # To scikit-learn None is one job, but to XGBoost's and LightGBM's estimators it is every core.
-            foreign = not type(params.get(path, self.estimator)).__module__.startswith("sklearn.")
-            if name == "n_jobs" and (threads > 1 or foreign):
-                settings[key] = threads
-        return settings | dict(config.training.native.get(self.name, {}))
+    def settings(self, config: BenchmarkConfig) -> dict[str, Any]:
+        """What is set on each clone: the seed, the threads and the native parameters."""
+        ours = inside.seeds_and_threads(self.estimator, config.seed, thread_count(config))
+        return ours | dict(config.training.native.get(self.name, {}))
 
     def translate(self, config: BenchmarkConfig) -> Translation:
         """The estimator's class and parameters. Of our fields it honours only `n_threads`."""
-        params = {"class": self.estimator} | self.estimator.get_params() | self._settings(config)
+        params = {"class": self.estimator} | self.estimator.get_params() | self.settings(config)
         fields = [name for name in changed_fields(config.training) if name != "n_threads"]
         return Translation(_plain(params), dict.fromkeys(fields, "the estimator keeps its own parameters"))
 
     def unsupported(self, config: BenchmarkConfig) -> str | None:
         """Why the estimator does not suit the task, or None."""
-        gives_probabilities = hasattr(self.estimator, "predict_proba")
-        is_classifier = tags.estimator_type == "classifier" if (tags := _tags(self.estimator)) else gives_probabilities
-        if config.task.is_classification and not (is_classifier or gives_probabilities):
-            return f"{self.name} is not a classifier, and this is a {config.task} task"
-        if is_classifier and not config.task.is_classification:
-            return f"{self.name} is a classifier, and this is a {config.task} task"
-        if config.task is Task.QUANTILE and len(config.quantiles) > 1:
-            return f"{self.name} gives one prediction a row, and the task has {len(config.quantiles)} quantiles"
-        return super().unsupported(config)
-
-    def caveats(self, config: BenchmarkConfig) -> list[Note]:
-        """A warning for a classifier that gives no probabilities."""
-        if config.task.is_classification and not hasattr(self.estimator, "predict_proba"):
-            return [warning(f"{self.name} {_NO_PROBABILITIES}.", "estimator")]
-        return []
+        reason = _unsuited(self.estimator, config)
+        return f"{self.name} {reason}" if reason else super().unsupported(config)
 
     def check(self, config: BenchmarkConfig) -> None:
         """Raise `ConfigError` for a native parameter that the estimator does not have."""
@@ -200,70 +268,39 @@ class EstimatorRunner(Runner):
             if name not in (known := self.estimator.get_params()):
                 raise unknown(f"native parameter of {self.name}", name, known)
 
-    def _tables(self, own: Any, matrix: Array, config: BenchmarkConfig) -> Iterator[tuple[Any, Expand | None]]:
-        """The forms of the features, each with the encoder that made it."""
-        if not self.encode:
-            yield matrix, None
-            return
-        if own is not None:
-            yield own, None
-            if config.categorical and _selects_columns(self.estimator):
-                return
-        keep_nan = _takes_nan(self.estimator)
-        expand = Expand(matrix, config.categorical, standardise=False, keep_nan=keep_nan)
-        yield expand(matrix), expand
-
     def train(
-        self, X: Any, y: Any, config: BenchmarkConfig, *, weights: Any = None, source: Dataset | None = None
+        self,
+        X: Array,
+        y: Array,
+        config: BenchmarkConfig,
+        *,
+        weights: Any = None,
+        source: Dataset | None = None,
+        groups: Any = None,
     ) -> _Fitted:
-        """Fit a clone on the user's own rows: those of `source`, or else `X` and `y`."""
-        from sklearn.base import clone
-
+        """Fit a clone on the user's own rows, which are those of `source`, or else on `X` and `y`."""
         if reason := self.unsupported(config):
             raise ConfigError(reason)
+        if weights is not None and not self.takes_weights:
+            raise ConfigError(f"the data has weights, but the fit of {self.name} takes no sample_weight")
         self.check(config)
-        reader, options = Reader(X, y, config), {}
-        config, rows = reader.config, reader.rows(X, y, weights)
-        if weights is not None:
-            if (keyword := _weight_keyword(self.estimator)) is None:
-                raise ConfigError(f"the data has weights, but the fit of {self.name} takes no sample_weight")
-            options[keyword] = rows.weights
-        own, labels = X if hasattr(X, "columns") else None, reader.classes
-        if source is not None and source.source is not None:
-            own, y, labels = source.raw_features(), source.raw_target(), source.labels or None
-        errors = []
-        for table, expand in self._tables(own, rows.X, config):
-            for target in _targets(rows.y, y, labels, config):
-                estimator = clone(self.estimator).set_params(**self._settings(config))
-                try:
-                    with limit_threads(thread_count(config)):
-                        estimator.fit(table, target.values, **options)
-                except Exception as error:
-                    errors.append(error)
-                    continue
-                if config.task.is_classification and not hasattr(estimator, "predict_proba"):
-                    warnings.warn(f"{self.name} {_NO_PROBABILITIES}", BoostersEvalWarning, stacklevel=2)
-                texts = [_ENCODED if expand and own is not None else "", target.note]
-                notes = [Note(f"{self.name} {text}", subject="estimator") for text in texts if text]
-                features = None if table is own else reader.features
-                means = _complete_means(own) if table is own else {}
-                return _Fitted(estimator, config, target.labels, features, expand, means, notes)
-        raise errors[0] if _selects_columns(self.estimator) else errors[-1]
+        if groups is None or not inside.ranker_arguments(self.estimator, groups, None):
+            return _fit(self, X, y, config, weights, source, {})
+        order = np.argsort(groups, kind="stable")
+        keywords = inside.ranker_arguments(self.estimator, groups[order], None if weights is None else weights[order])
+        return _fit(self, X[order], y[order], config, None, source and source.take(order), keywords)
 
-    def predict(self, model: _Fitted, X: Any, *, source: Dataset | None = None) -> Array:
+    def predict(self, model: _Fitted, X: Array, *, source: Dataset | None = None) -> Array:
         """The estimator's predictions, or its probabilities over all the classes."""
-        if model.features is not None:
-            matrix = model.features(X)
-            return _predict(model, model.expand(matrix) if model.expand else matrix)
-        table = X if source is None else source.raw_features()
-        try:
-            return _predict(model, table)
-        except ValueError:
-            if not model.means or not pd.DataFrame(table)[list(model.means)].isna().any(axis=None):
-                raise
-        warnings.warn(f"{self.name} {_FILLED}", BoostersEvalWarning, stacklevel=2)
-        filled = pd.DataFrame(table).fillna(model.means)
-        return _predict(model, filled if isinstance(table, pd.DataFrame) else filled.to_numpy())
+        return _ask(self.name, model, model.form.of(X, source), _values)
+
+    def respond(self, model: _Fitted, X: Array, values: Array, *, source: Dataset | None = None) -> Response:
+        """The `values` that `predict` gave, with the classifier's own classes and decision function."""
+        return _ask(self.name, model, model.form.of(X, source), lambda fitted, table: _response(fitted, table, values))
+
+    def reads_roles(self, model: _Fitted) -> bool:
+        """Whether it was fitted with the time and group columns."""
+        return model.form.roles
 
     def notes(self, model: _Fitted) -> list[Note]:
         """What it got in place of the user's table or labels, if anything."""

@@ -6,16 +6,21 @@
 __all__ = ['LightGBMRunner']
 
 # %% ../../nbs/api/runners/lightgbm.ipynb #63e65a60
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 
-from ..config import BenchmarkConfig, BoosterType, Task
+from ..config import BenchmarkConfig, BoosterType
 from ..data import Array
-from ..errors import ConfigError, unknown
+from ..errors import ConfigError, UnavailableError, unknown
 from .base import Validation, thread_count
-from .library import Fitted, LibraryRunner, Params, column_labels, is_before
+from .library import Fitted, LibraryRunner, Trained
+from .rows import query_sizes
 from .script import Script, params_code
+from .translation import Params, column_labels, lowered_minimum, size_field
+from ..tasks import Task
+from ..tasks.ranking import NDCG_CUTOFF, TOP_PAIRS
 
 # %% ../../nbs/api/runners/lightgbm.ipynb #60dbc2bc
 _ALIASES = {
@@ -39,6 +44,7 @@ _ALIASES = {
     "bagging_freq": "subsample_freq",
     "feature_fraction": "sub_feature colsample_bytree",
     "max_bin": "max_bins",
+    "eval_at": "ndcg_eval_at ndcg_at map_eval_at map_at",
     "monotone_constraints": "mc monotone_constraint monotonic_cst",
 }
 _MAX_LEAVES = 131_072
@@ -54,6 +60,45 @@ _NO_FLOORS = {
 }
 
 # %% ../../nbs/api/runners/lightgbm.ipynb #a5ea49ba
+def _fields(config: BenchmarkConfig) -> dict[str, Params]:
+    t, k = config.training, config.n_outputs
+    c = k / (k - 1) if config.task is Task.MULTICLASS else 1
+    depth = t.max_depth if t.growth_strategy == "depthwise" else -1
+    return {
+        "n_estimators": {"num_iterations": t.n_estimators},
+        "learning_rate": {"learning_rate": t.learning_rate * c},
+        size_field(config): {"max_depth": depth, "num_leaves": min(t.leaves, _MAX_LEAVES)},
+        "l1": {"lambda_l1": t.l1},
+        "l2": {"lambda_l2": t.l2 * c},
+        # A child of exactly the least weight is allowed, and rounding must not refuse it.
+        "min_child_weight": {"min_sum_hessian_in_leaf": max(t.min_child_weight * c * (1 - 1e-6), 1e-12)},
+        "min_gain": {"min_gain_to_split": t.min_gain / c},
+        "subsample": {"bagging_fraction": t.subsample, "bagging_freq": 1},
+        "colsample": {"feature_fraction": t.colsample},
+        "max_bins": {"max_bin": t.max_bins},
+        "early_stopping_rounds": {"early_stopping_round": t.early_stopping_rounds} if t.early_stopping_rounds else {},
+        "linear_l2": {"linear_lambda": t.linear_l2 * c} if config.booster_type is BoosterType.LINEAR_TREES else {},
+    }
+
+# %% ../../nbs/api/runners/lightgbm.ipynb #6dac399c
+def _labelled(rows: Validation) -> Params:
+    weights, sizes = rows.weights, query_sizes(rows)
+    if weights is not None and sizes is not None:
+        weights = weights / weights[sizes.cumsum() - 1].mean()
+    return {"data": rows.X, "label": rows.y, "weight": weights, "group": sizes}
+
+
+def _check_device(params: Params, booster: Any) -> None:
+    """LightGBM raises if it has no GPU, except for models that it fits only on the CPU, such as linear trees."""
+    asked = params.get("device_type", params.get("device", "cpu"))
+    if asked != "cpu" and "[device_type: cpu]" in booster.model_to_string(num_iteration=1):
+        raise UnavailableError(f"LightGBM cannot fit this model on the GPU ({asked!r}); leave the parameter out")
+
+
+def _is_dart(native: Params) -> bool:
+    return any(native.get(name) == "dart" for name in ("boosting", "boosting_type", "boost"))
+
+
 def _fits(params: Params) -> list[Params]:
     alphas = params.get("alpha")
     return [params | {"alpha": alpha} for alpha in alphas] if isinstance(alphas, list) else [params]
@@ -66,75 +111,71 @@ def _columns(config: BenchmarkConfig) -> Params:
 def _prediction_options(params: Params) -> Params:
     return {name: value for name, value in params.items() if name.startswith(("pred_", "num_threads"))}
 
-# %% ../../nbs/api/runners/lightgbm.ipynb #e8362e82
+# %% ../../nbs/api/runners/lightgbm.ipynb #663e191e
 class LightGBMRunner(LibraryRunner):
     """LightGBM: trees, and trees with linear leaves."""
 
     name = "lightgbm"
     modules = ("lightgbm",)
+    audit = "boosters_eval.audit.libraries.lightgbm:LightGBMAdapter"
     booster_types = (BoosterType.GBDT, BoosterType.LINEAR_TREES)
+    tasks: Mapping[str, str] = {
+        **{task: task for task in ("regression", "binary", "multiclass", "quantile", "poisson", "gamma", "tweedie")},
+        "ranking": "lambdarank",
+    }
+    takes_sparse = True
+    oldest = (4, 0)
     aliases: ClassVar = _ALIASES
     patience = "early_stopping_round"
     leaves = "num_leaves"
     by_column = ("monotone_constraints", "interaction_constraints")
 
-    def untranslated(self, config: BenchmarkConfig, version: str) -> str | None:
-        """Why this version would fit another model, or None."""
-        return f"LightGBM {version} is too old to translate for; use 4.0 or later" if is_before(version, 4, 0) else None
-
     def unstaged(self, config: BenchmarkConfig) -> str | None:
         """Why the model has no stages, or None if it has."""
-        native = self._native(config)
-        if any(native.get(name) == "dart" for name in ("boosting", "boosting_type", "boost")):
-            return "DART changes the weights of earlier trees"
-        return None
+        return "DART changes the weights of earlier trees" if _is_dart(self._native(config)) else None
 
     def size(self, model: Fitted) -> int:
         """The bytes of the model's text file."""
         return sum(len(booster.model_to_string().encode()) for booster in model.model)
 
     def _problem(self, config: BenchmarkConfig) -> Params:
-        params: Params = {"objective": str(config.task)}
+        params: Params = {"objective": self.tasks[config.task]}
         if config.task is Task.MULTICLASS:
-            params["num_class"] = config.n_classes
+            params["num_class"] = config.n_outputs
         if config.task is Task.QUANTILE:
             params["alpha"] = list(config.quantiles)
         if config.task is Task.TWEEDIE:
             params["tweedie_variance_power"] = config.power
+        if config.task is Task.RANKING:
+            params["eval_at"] = [NDCG_CUTOFF]
         if config.booster_type is BoosterType.LINEAR_TREES:
             params["linear_tree"] = True
         return params | {"seed": config.seed, "num_threads": thread_count(config), "verbosity": -1}
 
+    def _fields(self, config: BenchmarkConfig) -> dict[str, Params]:
+        return _fields(config)
+
     def _matched(self, config: BenchmarkConfig) -> Params:
-        t, k = config.training, config.n_classes or 2
-        c = k / (k - 1) if config.task is Task.MULTICLASS else 1
-        params: Params = {
-            "num_iterations": t.n_estimators,
-            "learning_rate": t.learning_rate * c,
-            "max_depth": t.max_depth if t.growth_strategy == "depthwise" else -1,
-            "num_leaves": min(t.leaves, _MAX_LEAVES),
-            "lambda_l1": t.l1,
-            "lambda_l2": t.l2 * c,
-            # A child of exactly the least weight is allowed, and rounding must not refuse it.
-            "min_sum_hessian_in_leaf": max(t.min_child_weight * c * (1 - 1e-6), 1e-12),
-            "min_gain_to_split": t.min_gain / c,
-            "bagging_fraction": t.subsample,
-            "bagging_freq": 1,
-            "feature_fraction": t.colsample,
-            "max_bin": t.max_bins,
+        by_task: dict[str, Params] = {
+            "poisson": {"poisson_max_delta_step": 1e-12},
+            "ranking": {"lambdarank_truncation_level": TOP_PAIRS, "lambdarank_norm": True},
         }
-        if t.early_stopping_rounds:
-            params["early_stopping_round"] = t.early_stopping_rounds
-        if config.task is Task.POISSON:
-            params["poisson_max_delta_step"] = 1e-12
-        if config.booster_type is BoosterType.LINEAR_TREES:
-            params["linear_lambda"] = t.linear_l2 * c
-        return params | _NO_FLOORS
+        return by_task.get(config.task, {}) | _NO_FLOORS
+
+    def _practical(self, config: BenchmarkConfig) -> Params:
+        leaf = lowered_minimum("min_data_in_leaf", 20, config, parts=10)
+        return leaf | lowered_minimum("min_data_per_group", 100, config, parts=5)
+
+    def _monotone(self, config: BenchmarkConfig, signs: list[int]) -> Params:
+        return {"monotone_constraints": signs}
 
     def _limits(self, config: BenchmarkConfig) -> dict[str, str]:
-        t = config.training
-        field = "max_leaves" if t.growth_strategy == "leafwise" and t.max_leaves else "max_depth"
-        return {field: f"LightGBM stops at {_MAX_LEAVES:,} leaves"} if t.leaves > _MAX_LEAVES else {}
+        t, limits = config.training, {}
+        if t.leaves > _MAX_LEAVES:
+            limits[size_field(config)] = f"LightGBM stops at {_MAX_LEAVES:,} leaves"
+        if t.early_stopping_rounds and _is_dart(self._native(config)):
+            limits["early_stopping_rounds"] = "LightGBM does not stop DART early"
+        return limits
 
     def _check(self, params: Params, native: Params, config: BenchmarkConfig) -> None:
         from lightgbm.basic import _ConfigAliases
@@ -149,15 +190,14 @@ class LightGBMRunner(LibraryRunner):
             if (first := spelled.setdefault(main[name], name)) != name:
                 raise ConfigError(f"native.{self.name}: {first!r} and {name!r} are the same parameter; keep one")
 
-    def _fit(
-        self, params: Params, rows: Validation, validation: Validation | None, config: BenchmarkConfig
-    ) -> tuple[Any, int | None]:
+    def _fit(self, params: Params, rows: Validation, validation: Validation | None, config: BenchmarkConfig) -> Trained:
         import lightgbm
 
-        data = lightgbm.Dataset(rows.X, rows.y, weight=rows.weights, free_raw_data=False, **_columns(config))
-        valid = [data.create_valid(validation.X, validation.y, weight=validation.weights)] if validation else []
+        data = lightgbm.Dataset(**_labelled(rows), free_raw_data=False, **_columns(config))
+        valid = [data.create_valid(**_labelled(validation))] if validation else []
         boosters = [lightgbm.train(fit, data, valid_sets=valid) for fit in _fits(params)]
-        return boosters, max(booster.best_iteration or booster.current_iteration() for booster in boosters)
+        _check_device(params, boosters[0])
+        return Trained(boosters, max(booster.best_iteration or booster.current_iteration() for booster in boosters))
 
     def _predict(self, fitted: Fitted, X: Array) -> Array:
         options = _prediction_options(fitted.params) | {"num_iteration": fitted.rounds}
@@ -167,9 +207,13 @@ class LightGBMRunner(LibraryRunner):
         fits = "[params]"
         if isinstance(fitted.params.get("alpha"), list):
             fits = "[params | {'alpha': alpha} for alpha in params['alpha']]"
+        weights = "weight=weights"
+        if fitted.config.task.unit == "group":
+            weights = "group=sizes"
+            weights += ", weight=weights / weights[sizes.cumsum() - 1].mean()" if fitted.config.weighted else ""
         train = [
             *params_code(fitted.params),
-            f"data = lightgbm.Dataset(X, y, weight=weights, **{_columns(fitted.config)!r})",
+            f"data = lightgbm.Dataset(X, y, {weights}, **{_columns(fitted.config)!r})",
             f"model = [lightgbm.train(fit, data) for fit in {fits}]",
         ]
         options = _prediction_options(fitted.params)

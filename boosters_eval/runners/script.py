@@ -32,26 +32,34 @@ def params_code(params: Mapping[str, Any]) -> list[str]:
 class Script:
     """The lines of three functions.
 
-    `encode` changes the `float32` matrix `X`. `train` makes `model` from `X`, `y` and `weights`. `predict` makes the
-    array `predicted`, with a column for each output, from `model` and `X`.
+    `encode` changes the `float32` matrix `X`, which with `sparse` is a CSR matrix. `train` makes `model` from `X`, `y`,
+    `weights` and `groups`. `predict` makes the array `predicted`, with a column for each output, from `model` and `X`.
+    `definitions` is code that these lines call.
     """
 
     imports: Sequence[str]
     train: Sequence[str]
     predict: Sequence[str]
     encode: Sequence[str] = ()
+    definitions: Sequence[str] = ()
+    sparse: bool = False
 
     def code(self) -> str:
-        """A module that defines `train(X, y, weights, exposure)` and `predict(model, X, exposure)`."""
+        """A module that defines `train(X, y, weights, exposure, groups)` and `predict(model, X, exposure)`."""
+        imports = ["import numpy as np", *self.imports]
+        matrix = ['X = np.array(X.toarray() if hasattr(X, "toarray") else X, dtype=np.float32)']
+        if self.sparse:
+            imports.append("from scipy.sparse import csr_matrix")
+            matrix = ["X = csr_matrix(X, dtype=np.float32, copy=True)", "X.eliminate_zeros()"]
         functions = {
-            "encode(X)": ["X = np.array(X, dtype=np.float32)", *self.encode, "return X"],
-            "train(X, y, weights=None, exposure=None)": ["X = encode(X)", *self.train, "return model"],
+            "encode(X)": [*matrix, *self.encode, "return X"],
+            "train(X, y, weights=None, exposure=None, groups=None)": ["X = encode(X)", *self.train, "return model"],
             "predict(model, X, exposure=None)": [
                 "X = encode(X)",
                 *self.predict,
                 "return predicted[:, 0] if predicted.shape[1] == 1 else predicted",
             ],
         }
-        parts = ["\n".join(["import numpy as np", *self.imports])]
+        parts = ["\n".join(imports), *(code.strip() for code in self.definitions)]
         parts += [f"def {head}:\n" + textwrap.indent("\n".join(lines), "    ") for head, lines in functions.items()]
         return "\n\n\n".join(parts) + "\n"

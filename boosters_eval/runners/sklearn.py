@@ -8,22 +8,21 @@ __all__ = ['SklearnRunner']
 # %% ../../nbs/api/runners/sklearn.ipynb #59ade8d9
 import copy
 import pickle
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from ..config import BenchmarkConfig, ParamsMode, Task
+from ..config import BenchmarkConfig
 from ..data import Array
 from ..errors import unknown
 from .base import Validation, limit_threads, thread_count
-from .inputs import known_classes, widen
-from .library import Fitted, LibraryRunner, Params, is_before
+from .encoders import known_classes, widen
+from .library import Fitted, LibraryRunner, Trained
 from .script import Script, params_code
+from .translation import Params, is_before, lowered_minimum, size_field
 
 # %% ../../nbs/api/runners/sklearn.ipynb #9f07cc6b
-_LOSSES = {Task.REGRESSION: "squared_error", Task.QUANTILE: "quantile", Task.POISSON: "poisson", Task.GAMMA: "gamma"}
-
-
 def _estimator(config: BenchmarkConfig) -> Any:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
@@ -45,53 +44,60 @@ class SklearnRunner(LibraryRunner):
 
     name = "sklearn"
     modules = ("sklearn",)
+    audit = "boosters_eval.audit.libraries.sklearn:SklearnAdapter"
     install_hint = "pip install scikit-learn"
     patience = "n_iter_no_change"
     stoppers = ("early_stopping",)
     leaves = "max_leaf_nodes"
-    tasks = tuple(task for task in Task if task is not Task.TWEEDIE)
+    tasks: Mapping[str, str] = {
+        "regression": "squared_error",
+        "binary": "log_loss",
+        "multiclass": "log_loss",
+        **{task: task for task in ("quantile", "poisson", "gamma")},
+    }
     by_column = ("monotonic_cst", "interaction_cst")
 
     def untranslated(self, config: BenchmarkConfig, version: str) -> str | None:
-        """Why this version would fit another model, or None."""
-        if self._stopping(self.translate(config).native) and is_before(version, 1, 7):
+        """Why this version has no such model, or None."""
+        if is_before(version, 1, 7) and self._stopping(self.translate(config).native):
             return f"scikit-learn {version} cannot stop early on given rows; use 1.7 or later"
-        return None
+        return super().untranslated(config, version)
 
     def most_categories(self, config: BenchmarkConfig) -> int | None:
         """One for each bin."""
-        return None if config.params is ParamsMode.DEFAULTS else int(self.translate(config).native["max_bins"])
-
-    def refuses_levels(self, config: BenchmarkConfig, levels: int) -> bool:
-        """As it comes, it takes 255."""
-        return config.params is ParamsMode.DEFAULTS and levels > 255
+        return int(self.translate(config).native.get("max_bins", 255))
 
     def size(self, model: Fitted) -> int:
         """The bytes of the pickled estimator."""
         return len(pickle.dumps(self.native(model)))
 
     def _problem(self, config: BenchmarkConfig) -> Params:
-        params: Params = {"loss": _LOSSES.get(config.task, "log_loss")}
-        if config.task is Task.QUANTILE:
+        params: Params = {"loss": self.tasks[config.task]}
+        if config.task.predicts == "quantiles":
             params["quantile"] = list(config.quantiles)
         return params | {"random_state": config.seed}
 
-    def _matched(self, config: BenchmarkConfig) -> Params:
+    def _fields(self, config: BenchmarkConfig) -> dict[str, Params]:
         t = config.training
-        leafwise = t.growth_strategy == "leafwise"
-        params: Params = {
-            "max_iter": t.n_estimators,
-            "learning_rate": t.learning_rate,
-            "max_depth": None if leafwise else t.max_depth,
-            "max_leaf_nodes": t.leaves if leafwise else None,
-            "l2_regularization": t.l2,
-            "min_samples_leaf": 1,
-            "max_bins": min(t.max_bins, 255),
-            "early_stopping": bool(t.early_stopping_rounds),
+        depth, leaves = (None, t.leaves) if t.growth_strategy == "leafwise" else (t.max_depth, None)
+        stopping = {"early_stopping": True, "n_iter_no_change": t.early_stopping_rounds, "tol": 0.0}
+        return {
+            "n_estimators": {"max_iter": t.n_estimators},
+            "learning_rate": {"learning_rate": t.learning_rate},
+            size_field(config): {"max_depth": depth, "max_leaf_nodes": leaves},
+            "l2": {"l2_regularization": t.l2},
+            "max_bins": {"max_bins": min(t.max_bins, 255)},
+            "early_stopping_rounds": stopping if t.early_stopping_rounds else {},
         }
-        if t.early_stopping_rounds:
-            params |= {"n_iter_no_change": t.early_stopping_rounds, "tol": 0.0}
-        return params
+
+    def _matched(self, config: BenchmarkConfig) -> Params:
+        return {"early_stopping": False, "min_samples_leaf": 1}
+
+    def _practical(self, config: BenchmarkConfig) -> Params:
+        return {"early_stopping": False} | lowered_minimum("min_samples_leaf", 20, config, parts=10)
+
+    def _monotone(self, config: BenchmarkConfig, signs: list[int]) -> Params:
+        return {"monotonic_cst": signs}
 
     def _limits(self, config: BenchmarkConfig) -> dict[str, str]:
         t = config.training
@@ -110,9 +116,7 @@ class SklearnRunner(LibraryRunner):
             if name not in (known := _estimator(config)().get_params()):
                 raise unknown("native parameter of sklearn", name, known)
 
-    def _fit(
-        self, params: Params, rows: Validation, validation: Validation | None, config: BenchmarkConfig
-    ) -> tuple[Any, int | None]:
+    def _fit(self, params: Params, rows: Validation, validation: Validation | None, config: BenchmarkConfig) -> Trained:
         params = _with_columns(params, config)
         options: Params = {"sample_weight": rows.weights}
         if validation:
@@ -127,7 +131,7 @@ class SklearnRunner(LibraryRunner):
                 estimator.fit(rows.X, rows.y, **options)
                 if validation:
                     del estimator._predictors[int(np.argmax(estimator.validation_score_[1:])) + 1 :]
-        return estimators, max(estimator.n_iter_ for estimator in estimators)
+        return Trained(estimators, max(estimator.n_iter_ for estimator in estimators))
 
     def _predict(self, fitted: Fitted, X: Array) -> Array:
         estimators = [_first_rounds(estimator, fitted.rounds) for estimator in fitted.model]
@@ -144,7 +148,7 @@ class SklearnRunner(LibraryRunner):
             *params_code(_with_columns(fitted.params, fitted.config)),
             f"model = [{kind}(**fit).fit(X, y, sample_weight=weights) for fit in {fits}]",
         ]
-        predicted = {Task.BINARY: "model[0].predict_proba(X)[:, 1:]", Task.MULTICLASS: "model[0].predict_proba(X)"}.get(
-            task, "np.column_stack([estimator.predict(X) for estimator in model])"
-        )
+        predicted = "np.column_stack([estimator.predict(X) for estimator in model])"
+        if task.is_classification:
+            predicted = f"model[0].predict_proba(X)[:, -{fitted.config.n_outputs}:]"
         return Script([f"from sklearn.ensemble import {kind}"], train, [f"predicted = {predicted}"])

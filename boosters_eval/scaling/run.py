@@ -7,8 +7,7 @@ __all__ = ['Sizes', 'run_scaling']
 
 # %% ../../nbs/api/scaling/run.ipynb #d8625074
 import re
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
@@ -19,27 +18,29 @@ import pandas as pd
 import psutil
 from pydantic import BeforeValidator, Field
 
-from ..config import BenchmarkConfig, Model, ParamsMode, Seed, Task, TrainingConfig
+from ..config import ParamsMode, Seed, TrainingConfig
 from ..data import Dataset
 from ..datasets import DatasetInfo, dataset_name, get_dataset
 from ..errors import ConfigError, ExecutionError, unknown
-from ..execution.configuring import Entrant, configure
-from ..execution.executor import Executor, RunOptions
-from ..execution.plan import check_native
-from ..execution.pool import Fault
-from ..execution.preparing import choose_design
+from ..execution.costs import Costs, Schedule
+from ..execution.executor import Executor
+from ..execution.options import RunOptions
+from ..execution.planning.preparing import choose_design
+from ..execution.planning.sources import Arrays
 from ..execution.progress import Display
 from ..execution.request import parse_request
-from ..execution.sources import Arrays
-from ..execution.trial import Outcome, Trial
-from ..metrics import Metric, get_metric, metrics_for, score_rows
+from ..execution.run import Evaluation
+from ..execution.workers.pool import Fault
+from ..metrics import Metric, get_metric, metrics_for
 from ..notes import Note, as_note, warning
 from ..results import MetricRecord, Provenance
 from .result import AXES, MEASURES, ScalingResult
 from .samples import AsGiven, Sampled, Synthetic
 from ..suite import SuiteConfig, suite_to_dict
-from ..suite.resolving import Contender, resolve
+from ..suite.resolving import ResolvedCandidate, resolve
 from ..tables import TableOptions
+from ..tasks import Task
+from ..validation import Model
 
 # %% ../../nbs/api/scaling/run.ipynb #22bdb4b4
 _MOST_POINTS = 200
@@ -86,9 +87,6 @@ class _Record:
         if status in ("out of memory", "timeout"):
             self.exhausted[point] = "memory" if status == "out of memory" else "time"
 
-    def add_fault(self, point: _Point, fault: Fault) -> None:
-        self.add(point, "out of memory" if fault.out_of_memory else fault.status, fault.message)
-
     def admits(self, point: _Point) -> bool:
         """Whether to try `point`. If not, it gets a row that says why."""
         for smaller, what in self.exhausted.items():
@@ -100,74 +98,73 @@ class _Record:
         return True
 
 # %% ../../nbs/api/scaling/run.ipynb #8d7f09c1
+def _with_threads(candidate: ResolvedCandidate, threads: int) -> ResolvedCandidate:
+    """Each number of threads needs an id of its own, and an estimator's id ignores its variant."""
+    training = candidate.training.overridden_by(TrainingConfig(n_threads=threads))
+    booster = candidate.booster if candidate.params else f"{candidate.booster} {threads}"
+    return replace(candidate, training=training, booster=booster, variant=f"{candidate.variant} {threads}")
+
+
+def _fits(evaluation: Evaluation, repeats: int) -> Iterator[tuple[Fault | dict[str, Any], list[dict[str, float]]]]:
+    """For each candidate, its row of the results or its fault, and its measurements."""
+    evaluation.run()
+    slots = evaluation.plan.slots
+    trials = [evaluation.trial(slot.key) if slot.row["status"] == "ok" else None for slot in slots]
+    schedule = Schedule(full=1, most=1, extra_turns=False)
+    [costs] = evaluation.executor.measure([[trials] * repeats], lambda _: True, schedule) if any(trials) else [Costs()]
+    for place, slot in enumerate(slots):
+        fault = evaluation.recorder.faults.get(slot.key) or costs.faults.get(place)
+        yield fault or slot.row, [row for (_, c), rows in costs.rows.items() if c == place for row in rows]
+
+# %% ../../nbs/api/scaling/run.ipynb #269613e4
 @dataclass
-class _Run:
+class _Sizes:
     suite: SuiteConfig
-    contenders: dict[str, Contender]
+    candidates: dict[str, ResolvedCandidate]
     source: Synthetic | Sampled
     metric: Metric
     grid: _Grid
     executor: Executor
     record: _Record = field(default_factory=_Record)
 
-    def size(self, rows: int, columns: int) -> None:
+    def measure(self, rows: int, columns: int) -> None:
         """Measure every candidate, with each number of threads, at this size."""
-        points = [_Point(name, rows, columns, n) for n in sorted(set(self.grid.threads)) for name in self.contenders]
+        points = [_Point(name, rows, columns, n) for n in sorted(set(self.grid.threads)) for name in self.candidates]
         if not (points := [point for point in points if self.record.admits(point)]):
             return
         try:
             _check_room(rows + self.source.test_rows, columns, self.executor.options.memory_mb or 0)
-            trials = self._trials(self.source.sample(rows, columns), points)
+            evaluation = self._evaluation(self.source.sample(rows, columns), points)
         except (MemoryError, ExecutionError) as error:
             for point in points:
                 self.record.add(point, "out of memory" if isinstance(error, MemoryError) else "failed", str(error))
             return
-        if trials:
-            shared = next(iter(trials.values())).data
-            check_native(list(trials.values()), self.executor)
-            self._take_turns(trials)
-            self.executor.release(shared)
+        for point, (row, measured) in zip(points, _fits(evaluation, self.grid.repeats), strict=True):
+            if isinstance(row, Fault):
+                self.record.add(point, "out of memory" if row.out_of_memory else row.status, row.message)
+            elif row["status"] != "ok":
+                self.record.add(point, row["status"], row["message"])
+            else:
+                same = {"score": row[self.metric.name], "rounds": row["rounds"]}
+                for repeat, costs in enumerate(measured, 1):
+                    self.record.add(point, "ok", row["message"], **costs | same, repeat=repeat)
+        self._describe(evaluation, points)
+        self.executor.release(next(iter(evaluation.plan.shared.values())))
 
-    def _trials(self, data: Dataset, points: list[_Point]) -> dict[_Point, Trial]:
-        entrants = [
-            Entrant(
-                c.runner, c.candidate.booster_type, c.candidate.training, c.params, c.build.version if c.build else None
-            )
-            for c in self.contenders.values()
-        ]
-        setups, notes = configure(entrants, data, self.grid.seed)
-        self.record.notes |= dict.fromkeys(notes)
-        split, trials = AsGiven().split(data, 0).fingerprint, {}
-        for point in points:
-            contender, setup = self.contenders[point.candidate], setups[list(self.contenders).index(point.candidate)]
-            if setup.skipped or not setup.translation:
-                self.record.add(point, "skipped", str(setup.skipped))
-                continue
-            if not contender.build and (reason := contender.runner.unavailable()):
-                self.record.add(point, "skipped" if self.suite.may_skip(contender.key[1]) else "failed", reason)
-                continue
-            config = setup.config.replace(training=setup.config.training.replace(n_threads=point.threads))
-            threads = {k: v for k, v in contender.runner.translate(config).unhonoured.items() if k == "n_threads"}
-            for name, reason in (setup.translation.unhonoured | threads).items():
+    def _evaluation(self, data: Dataset, points: list[_Point]) -> Evaluation:
+        candidates = [_with_threads(self.candidates[point.candidate], point.threads) for point in points]
+        loader = [data].pop  # it lets go of the rows once they are shared
+        fixed = {"datasets": [DatasetInfo(loader, name="sample")], "design": AsGiven(), "copies": "anywhere"}
+        return Evaluation(self.suite.replace(**fixed, seeds=[self.grid.seed]), self.executor, candidates)
+
+    def _describe(self, evaluation: Evaluation, points: list[_Point]) -> None:
+        [prepared] = evaluation.plan.prepared.values()
+        self.record.notes |= dict.fromkeys(prepared.record.notes)
+        for point, setup, slot in zip(points, prepared.setups, evaluation.plan.slots, strict=True):
+            if version := evaluation.recorder.version(slot.key.candidate):
+                self.record.versions[point.candidate] = version
+            for name, reason in setup.translation.unhonoured.items() if setup.translation else ():
                 self.record.notes[warning(f"{point.candidate} does not honour {name}: {reason}", "settings")] = None
-            shared = self.executor.share(data, source=contender.runner.takes_source)
-            trial = Trial(shared, AsGiven(), 0, split, contender.runner, config, measure_memory=True)
-            trials[point] = replace(trial, build=contender.build)
-        return trials
-
-    def _take_turns(self, trials: dict[_Point, Trial]) -> None:
-        for turn in range(self.grid.repeats + 1):
-            points = list(trials) if turn % 2 else list(trials)[::-1]
-            batch = [replace(trials[p], config=_for_turn(trials[p].config, turn)) for p in points]
-            with closing(self.executor.run(batch)) as outcomes:
-                for i, outcome in outcomes:
-                    values = outcome if isinstance(outcome, Fault) else _values(batch[i], outcome, self.metric)
-                    if isinstance(values, Fault):
-                        self.record.add_fault(points[i], values)
-                        del trials[points[i]]
-                    elif turn:
-                        self.record.versions[points[i].candidate] = values.pop("version")
-                        self.record.add(points[i], "ok", repeat=turn, **values)
 
 # %% ../../nbs/api/scaling/run.ipynb #2bd89f72
 def _check_room(rows: int, columns: int, limit_mb: float) -> None:
@@ -176,24 +173,6 @@ def _check_room(rows: int, columns: int, limit_mb: float) -> None:
         raise MemoryError(f"the data alone takes {needed:,.0f} MB, and the limit is {limit_mb:,.0f} MB")
     if 3 * needed > (free := psutil.virtual_memory().available / 1e6):
         raise MemoryError(f"three copies of the data take {3 * needed:,.0f} MB, and {free:,.0f} MB are free")
-
-
-def _for_turn(config: BenchmarkConfig, turn: int) -> BenchmarkConfig:
-    """Turn 0 is the warm-up."""
-    if turn == 0:
-        return config.replace(training=config.training.replace(n_estimators=2))
-    return config.replace(seed=(config.seed + turn - 1) % 2**31)
-
-
-def _values(trial: Trial, outcome: Outcome, metric: Metric) -> dict[str, Any] | Fault:
-    data = trial.data.open()
-    try:
-        scores = score_rows(data, trial.design.split(data, 0).test, outcome.predictions, [metric])
-    except ConfigError as error:
-        return Fault.of(error)
-    values = {name: getattr(outcome, name) for name in (*MEASURES[:-1], "rounds", "version")}
-    message = "; ".join(filter(None, [outcome.message, *scores.reasons.values()]))
-    return values | {"score": scores.values[metric.name], "message": message}
 
 # %% ../../nbs/api/scaling/run.ipynb #b8b7b8c1
 _SETTINGS = [
@@ -219,21 +198,23 @@ def _source(data: Any, settings: dict[str, Any], seed: int) -> tuple[SuiteConfig
     if len(suite.datasets) > 1:
         raise ConfigError("a scaling run takes one data set")
     info = get_dataset(suite.datasets[0])
-    design, notes = choose_design(suite, info, loaded := info.load())
-    split = design.split(loaded, seed, design.n_folds - 1)
-    return suite, Sampled(split, seed), [*map(as_note, [*loaded.notes, *notes])]
+    plan = choose_design(suite, info, info.load())
+    split = plan.design.split(plan.data, seed, plan.design.n_folds - 1)
+    return suite, Sampled(split, seed), [*map(as_note, [*plan.data.notes, *plan.notes])]
 
 
-def _contenders(suite: SuiteConfig) -> dict[str, Contender]:
+def _candidates(suite: SuiteConfig) -> dict[str, ResolvedCandidate]:
     """By name: the library, with the booster type if there are several, and the variant."""
-    contenders = resolve(suite)
-    if any(c.params is ParamsMode.TUNED for c in contenders):
+    candidates = resolve(suite)
+    if any(c.params is ParamsMode.TUNED for c in candidates):
         raise ConfigError("a scaling run times fixed settings; tune with compare, and give the values that it chose")
-    if any("n_threads" in c.candidate.training.given() for c in contenders):
+    if any("n_threads" in c.training.given() for c in candidates):
         raise ConfigError("a scaling run sets n_threads itself; give threads instead")
-    several = len({c.candidate.booster_type for c in contenders} - {None}) > 1
-    names = [dict.fromkeys([c.key[1], c.key[0] if several else "", c.key[2]]) for c in contenders]
-    return {" ".join(filter(None, parts)): c for parts, c in zip(names, contenders, strict=True)}
+    if any(not c.written.sees_all or c.written.prediction for c in candidates):
+        raise ConfigError("a scaling run chooses the rows and columns itself, so no candidate can choose its own")
+    several = len({c.booster for c in candidates if c.params}) > 1
+    names = [dict.fromkeys([c.key[1], c.key[0] if several else "", c.key[2]]) for c in candidates]
+    return {" ".join(filter(None, parts)): c for parts, c in zip(names, candidates, strict=True)}
 
 
 def _metric(suite: SuiteConfig, task: Task) -> Metric:
@@ -276,7 +257,7 @@ def run_scaling(
     grid = _Grid(**asked, repeats=repeats, seed=seed)
     grid.sizes()  # absurd sizes are refused before any data is read
     limit = round(0.8 * psutil.virtual_memory().available / 1e6) if memory_mb is None else memory_mb
-    options, display = RunOptions(jobs=1, timeout=timeout, memory_mb=limit), Display(quiet)
+    options, display = RunOptions(jobs=1, timeout=timeout, memory_mb=limit, fresh=True, quiet=True), Display(quiet)
     settings = {k: v for k, v in (settings | {"target": target, "libraries": libraries}).items() if v is not None}
     suite, source, notes = _source(data, settings, seed)
     if columns is None:
@@ -289,16 +270,16 @@ def run_scaling(
         notes.append(
             warning(f"{max(grid.threads)} threads share {cores} cores, so they cannot be efficient", "threads")
         )
-    metric, contenders, sizes = _metric(suite, source.task), _contenders(suite), grid.sizes()
-    with Executor(options, fresh=True) as executor:
-        run = _Run(suite, contenders, source, metric, grid, executor)
+    metric, candidates, sizes = _metric(suite, source.task), _candidates(suite), grid.sizes()
+    with Executor(options) as executor:
+        run = _Sizes(suite, candidates, source, metric, grid, executor)
         for place, (n_rows, n_columns) in enumerate(sizes, 1):
             display.tell(f"Size {place} of {len(sizes)}: {n_rows:,} rows, {n_columns:,} columns")
-            run.size(n_rows, n_columns)
+            run.measure(n_rows, n_columns)
     table = pd.DataFrame(
         run.record.rows, columns=["candidate", *AXES, "repeat", "status", *MEASURES, "rounds", "message"]
     )
-    order = table.assign(candidate=table["candidate"].map(list(contenders).index))
+    order = table.assign(candidate=table["candidate"].map(list(candidates).index))
     table = table.loc[order.sort_values([*AXES, "candidate"], kind="stable").index].reset_index(drop=True)
     return ScalingResult(
         table.astype(dict.fromkeys(MEASURES, float) | {"repeat": "Int64", "rounds": "Int64"}),

@@ -12,17 +12,18 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..config import Task
 from ..data import Dataset, Split, make_dataset
 from ..datasets.synthetic import SyntheticProcess
 from ..designs import Design
 from ..errors import ConfigError
+from ..tasks import Task
 
 # %% ../../nbs/api/scaling/samples.ipynb #ae40e353
 class AsGiven(Design):
     """Train on every row before the test rows, whatever the seed."""
 
     kind: ClassVar[str] = "scaling"
+    uses: ClassVar[tuple[str, ...]] = ("test_rows",)
 
     def describe(self) -> str:
         return "the given training rows, scored on the given test rows"
@@ -49,8 +50,7 @@ class Synthetic:
 
     def check(self, rows: int, columns: Sequence[int]) -> None:
         """Raise `ConfigError` if there is no such data."""
-        if self.task in (Task.GAMMA, Task.TWEEDIE):
-            raise ConfigError(f"there is no synthetic data for the {self.task} task; name a data set or a file")
+        SyntheticProcess(self.task)
         if min(columns) < _SIGNAL:
             raise ConfigError(f"synthetic data has at least {_SIGNAL} columns, not {min(columns)}")
 
@@ -92,7 +92,7 @@ class Sampled:
     def sample(self, rows: int, columns: int) -> Dataset:
         """`rows` to train on, and the test rows."""
         data = self._data.take(np.concatenate([np.sort(self._train[:rows]), self._test]))
-        data = replace(data, test_rows=self.test_rows, groups=None, time=None, together=None)
+        data = replace(data, test_rows=self.test_rows, groups=None, time=None, together=None, notes=())
         if columns == len(self._columns):
             return data
         kept = np.sort(self._columns[:columns])

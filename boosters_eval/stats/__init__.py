@@ -8,8 +8,8 @@ __all__ = ['CandidateComparison', 'PairComparison', 'Ranking', 'Ratings', 'RowAc
 
 # %% ../../nbs/api/stats/index.ipynb #38d8eed6
 from ..designs import Scope
-from .candidates import CandidateComparison, compare_candidates
-from .pairs import PairComparison, Verdict, compare_pair
+from .candidates import CandidateComparison, compare_candidates, compare_pair
+from .pairs import PairComparison, Verdict
 from .ranking import Ranking, rank_candidates
 from .ratings import Ratings, rate_candidates
 from .rows import RowAccumulator, RowSpread

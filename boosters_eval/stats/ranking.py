@@ -9,7 +9,6 @@ __all__ = ['Ranking', 'rank_candidates']
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -72,22 +71,27 @@ def _friedman(ranks: Array, alpha: float, notes: list[str]) -> dict[str, Any]:
     return {"friedman": chi2, "iman_davenport": f, "p_value": p_value, "critical_difference": critical}
 
 # %% ../../nbs/api/stats/ranking.ipynb #7f8f927c
-def _wilcoxon(losses: pd.DataFrame, family: Array, relative: bool) -> pd.DataFrame:
-    from scipy.stats import wilcoxon
+def _signed_rank_p_values(differences: Array) -> Array:
+    """The p-value of each row. Rows with the same ranks and the same sum of signed ranks share one test."""
+    from scipy.stats import rankdata, wilcoxon
 
-    pairs, p_values = list(combinations(losses.columns, 2)), []
-    for a, b in pairs:
-        differences = losses[a] - losses[b]
-        if relative:
-            differences = (differences / (losses[a].abs() + losses[b].abs())).fillna(0)
-        # Without rounding, 0.768 - 0.763 and 0.936 - 0.931 would not tie.
-        rounded = [float(f"{value:.9g}") for value in differences.groupby(family).mean()]
-        testable = len(rounded) > 1 and any(rounded)
-        p_values.append(float(wilcoxon(rounded, zero_method="zsplit").pvalue) if testable else 1.0)
-    table = pd.DataFrame(1.0, index=losses.columns, columns=losses.columns)
-    for (a, b), p_value in zip(pairs, holm(p_values), strict=True):
-        table.loc[a, b] = table.loc[b, a] = p_value
-    return table
+    with np.errstate(divide="ignore"):  # without rounding, 0.768 - 0.763 and 0.936 - 0.931 would not tie
+        signed = np.sign(differences) * rankdata(np.log(abs(differences)).round(8), axis=1)
+    patterns = np.column_stack([np.sort(abs(signed), axis=1), abs(signed.sum(axis=1))])
+    _, first, same = np.unique(patterns, axis=0, return_index=True, return_inverse=True)
+    p_values = [wilcoxon(row, zero_method="zsplit").pvalue if row.any() else 1.0 for row in signed[first]]
+    return np.asarray(np.array(p_values)[same.ravel()])
+
+
+def _wilcoxon(losses: pd.DataFrame, family: Array, relative: bool) -> pd.DataFrame:
+    values, (a, b) = losses.to_numpy(), np.triu_indices(losses.shape[1], 1)
+    table = np.ones((losses.shape[1], losses.shape[1]))
+    if len(a) and len(set(family)) > 1:
+        differences, sizes = values[:, a] - values[:, b], abs(values[:, a]) + abs(values[:, b])
+        differences = differences / np.where(sizes > 0, sizes, 1) if relative else differences
+        by_family = np.column_stack([differences[family == each].mean(axis=0) for each in np.unique(family)])
+        table[a, b] = table[b, a] = holm(_signed_rank_p_values(by_family))
+    return pd.DataFrame(table, index=losses.columns, columns=losses.columns)
 
 # %% ../../nbs/api/stats/ranking.ipynb #64951988
 _DIVERGED = 1e300  # stands in for an infinite score, so that differences stay finite

@@ -44,6 +44,20 @@ def _elo(wins: Array, n_datasets: int) -> Array:
             break
     return np.asarray(1000 + _POINTS * strength)
 
+# %% ../../nbs/api/stats/ratings.ipynb #a54eadde
+_MOST_REFITTED = 50
+
+
+def _elo_of_resamples(wins: Array, n_datasets: int) -> Array:
+    """The ratings for each row of `wins`, of which the first is the estimate and the others are resamples."""
+    if (k := wins.shape[1]) <= _MOST_REFITTED:
+        return np.vstack([_elo(some, n_datasets) for some in np.array_split(wins, 1 + len(wins) * k * k // 2**20)])
+    estimate = _elo(wins[:1], n_datasets)
+    chance = expit((estimate.T - estimate) / _POINTS)
+    variance = n_datasets * chance * (1 - chance)
+    curvature = np.diag(variance.sum(axis=1) + _RIDGE) - variance
+    return np.asarray(estimate + _POINTS * np.linalg.solve(curvature + 1, (wins - wins[0]).T).T)
+
 # %% ../../nbs/api/stats/ratings.ipynb #eac72af1
 def _distances(errors: Array) -> Array:
     """For the splits of one data set, each candidate's mean distance from the best."""
@@ -97,7 +111,7 @@ def rate_candidates(errors: Any, *, alpha: float = 0.05, resamples: int = 1000, 
     counts = np.vstack([np.ones(n), np.random.default_rng(seed).multinomial(n, np.full(n, 1 / n), resamples)])
     wins = counts @ shares.sum(axis=2)
     figures = {
-        "elo": np.vstack([_elo(some, n) for some in np.array_split(wins, 1 + len(wins) * k * k // 2**20)]),
+        "elo": _elo_of_resamples(wins, n),
         "win_rate": (wins / n - 0.5) / (k - 1),
         "distance": counts @ np.array([_distances(splits) for splits in datasets]) / n,
     }

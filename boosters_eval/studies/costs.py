@@ -37,7 +37,7 @@ COSTS = {
 
 
 def _measured(run: Contests) -> Iterator[tuple[Contest, dict[str, pd.DataFrame]]]:
-    """Each contest, with the measurements of its complete and sound candidates, the best in quality first."""
+    """Each comparison, with the measurements of the candidates that have a rank, the best in quality first."""
     if "costs" not in run.measurements:
         raise ConfigError("these results hold no measured costs; run with --timing, or timing=True")
     table = run.measurements["costs"]

@@ -29,7 +29,7 @@ def curves(run: Contests) -> pd.DataFrame:
 
 
 def without_curves(run: Contests) -> dict[str, str]:
-    """The ids of the candidates whose models cannot be cut short, with the reason."""
+    """The ids of the candidates whose models give no predictions for earlier rounds, with the reason."""
     table = run.measurements.get("no_curves")
     return {} if table is None else dict(zip(table["candidate"], table["reason"], strict=True))
 
@@ -49,7 +49,7 @@ class Curve:
 
 
 def contest_curves(run: Contests) -> dict[Contest, dict[str, Curve]]:
-    """For each contest that has any, the curves of its complete candidates, by label."""
+    """For each comparison that has any, the curves of its complete candidates, by label."""
     found: dict[Contest, dict[str, Curve]] = {}
     by_entry = dict(list(curves(run).groupby(["dataset", "candidate"])))
     for contest in run.contests:
@@ -57,7 +57,7 @@ def contest_curves(run: Contests) -> dict[Contest, dict[str, Curve]]:
             points = by_entry.get((contest.dataset, candidate))
             if points is None or label not in contest.means:
                 continue
-            points = points.merge(contest.scores.index.to_frame(index=False))
+            points = points.merge(contest.shared.scores.index.to_frame(index=False))
             scores, seconds = (
                 points.pivot(index="round", columns=["seed", "fold"], values=name).astype(float).interpolate("index")
                 for name in (contest.metric, "seconds")
@@ -79,13 +79,14 @@ def _gain(curve: Curve, start: int, end: int, margin: float) -> tuple[float, boo
     return share, bool(share > max(margin, 0.01) and gains.mean() > error)
 
 
-def _stopped_early(run: Contests, contest: Contest, label: str, last: int) -> bool:
+def _last_round_to_stop_at(run: Contests, contest: Contest, label: str) -> int | None:
+    """The last round at which early stopping can end the candidate's fits; None if it does not stop early."""
     for entry in run.provenance.entries:
         if (entry.dataset, entry.key.candidate) == (contest.dataset, contest.ids[label]):
             patience = entry.training.get("early_stopping_rounds")
-            honoured = "early_stopping_rounds" not in entry.unhonoured
-            return bool(patience and honoured and last + patience <= entry.training["n_estimators"])
-    return False
+            if patience and "early_stopping_rounds" not in entry.unhonoured:
+                return int(entry.training["n_estimators"] - patience)
+    return None
 
 
 def best_rounds(run: Contests) -> pd.DataFrame:
@@ -98,12 +99,13 @@ def best_rounds(run: Contests) -> pd.DataFrame:
             earlier = int(rounds[np.abs(rounds - 0.75 * last).argmin()])
             lost, overfitted = _gain(curve, last, best, run.margin)
             gained, rising = _gain(curve, earlier, last, run.margin)
-            rising = (last == 1 or (rising and best > 0.9 * last)) and not _stopped_early(run, contest, label, last)
+            limit = _last_round_to_stop_at(run, contest, label)
+            rising = (last == 1 or (rising and best > 0.9 * last)) and (limit is None or last > limit)
             rows.append(
                 _names(contest, label)
                 | {"rounds": last, "score": curve.sign * curve.loss[last]}
                 | {"best_round": best, "best_score": curve.sign * curve.loss[best]}
-                | {"lost_since_best": lost, "gain_in_last_quarter": gained}
+                | {"lost_since_best": lost, "gain_in_last_quarter": gained, "stops_early": limit is not None}
                 | {"state": "over-fitted" if overfitted else "under-trained" if rising else "near the best"}
             )
     return pd.DataFrame(rows)
@@ -112,7 +114,7 @@ def best_rounds(run: Contests) -> pd.DataFrame:
 def time_to_quality(run: Contests, quality: float | None = None) -> pd.DataFrame:
     """The first round at which each mean curve reaches a common score, or `quality`, and the seconds until then.
 
-    `relative` is that time over the quickest in the contest. All are NaN for a candidate that never gets there.
+    `relative` is that time over the quickest in the comparison. All are NaN for a candidate that never gets there.
     """
     rows = []
     for contest, by_label in contest_curves(run).items():

@@ -8,7 +8,7 @@ __all__ = ['Outlier', 'outliers']
 # %% ../../nbs/api/studies/outliers.ipynb #81c08632
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -20,11 +20,12 @@ from ..results import Predictions
 # %% ../../nbs/api/studies/outliers.ipynb #5d4e5c12
 _LARGE_SHARE = 0.25
 _FEWEST_ROWS = 100
+_MOST_CANDIDATES = 20
 
 
 @dataclass(frozen=True)
 class Outlier:
-    """The `row`, by the user's label, that makes this `share` of a candidate's loss on its worst split."""
+    """The `row` (a position in the user's table) that makes this `share` of a candidate's loss on its worst split."""
 
     contest: Contest
     label: str
@@ -33,23 +34,22 @@ class Outlier:
 
 
 def _outliers(contest: Contest, kept: Predictions) -> Iterator[Outlier]:
-    for label in contest.means:
-        trials = contest.trials[contest.trials["label"] == label]
-        seed, fold = trials.nlargest(1, contest.metric)[["seed", "fold"]].iloc[0]
+    for label in list(contest.means)[:_MOST_CANDIDATES]:
+        seed, fold = cast(tuple[int, int], contest.scores[label].idxmax())
         scorer = SplitScorer(kept, contest.record, (contest.dataset, seed, fold), [METRICS[contest.metric]])
-        predicted = kept.of(contest.dataset, contest.ids[label], seed, fold)
+        predicted = kept.response(contest.dataset, contest.ids[label], seed, fold)
         losses = scorer.scores(predicted, influence=True).influence.get(contest.metric, np.empty(0))
         if len(losses) < _FEWEST_ROWS:
             continue
         losses = (losses - losses.min()) * (1 if scorer.rows.weights is None else scorer.rows.weights)
         if losses.max() > _LARGE_SHARE * losses.sum() > 0:
             position = scorer.rows.positions[losses.argmax()]
-            row = kept.labels[contest.dataset][position] if contest.dataset in kept.labels else position
+            row = kept.row_numbers[contest.dataset][position] if contest.dataset in kept.row_numbers else position
             yield Outlier(contest, label, row, float(losses.max() / losses.sum()))
 
 
 def outliers(run: Contests) -> list[Outlier]:
-    """The rows that make over a quarter of a built-in loss. Results without predictions give none."""
+    """The rows that make over a quarter of a built-in loss, for the best twenty candidates of each comparison."""
     if run.kept is None:
         return []
     with_loss = [contest for contest in run.contests if contest.sign > 0 and not contest.about.own]

@@ -29,7 +29,7 @@ def _errors(contest: Contest) -> pd.DataFrame:
 def _by_family(contests: Sequence[Contest]) -> pd.DataFrame:
     by_content: dict[str, str] = {}
     families = [by_content.setdefault(c.record.fingerprint, c.record.family or c.dataset) for c in contests]
-    tables = [_errors(contest) for contest in contests]
+    tables = [_errors(contest.shared) for contest in contests]
     errors = pd.concat(tables, keys=[contest.dataset for contest in contests], names=["dataset"])
     return errors.assign(family=np.repeat(families, list(map(len, tables)))).set_index("family", append=True)
 

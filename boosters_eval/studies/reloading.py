@@ -10,13 +10,13 @@ import os
 from typing import Any
 
 from ..columns import is_table
-from ..config import Task
 from ..data import Dataset
 from ..datasets import DATASETS, DatasetInfo, dataset_name, get_dataset
-from ..designs.copies import check_copies
+from ..designs import as_recorded
 from ..errors import ConfigError, unknown
 from ..results import DatasetRecord, Provenance
 from ..suite import SuiteConfig
+from ..suite.error_costs import with_error_costs
 from ..tables import TableOptions, load_arrays, load_table
 
 # %% ../../nbs/api/studies/reloading.ipynb #efea97d0
@@ -31,15 +31,17 @@ def which_dataset(provenance: Provenance, name: str | None) -> str:
 # %% ../../nbs/api/studies/reloading.ipynb #77c2b6eb
 def _task_options(record: DatasetRecord) -> dict[str, Any]:
     options: dict[str, Any] = {"task": record.task, "power": record.power}
-    if record.task is Task.QUANTILE:
+    if "quantiles" in record.task.parameters:
         options["quantiles"] = record.quantiles
-    if record.task is Task.BINARY:
+    if len(record.classes) == 2:
         options["positive"] = record.classes[1]
     return options
 
 
 def _given(data: Any, record: DatasetRecord) -> Dataset:
     options = TableOptions(**record.reading or _task_options(record))
+    if options.test_file and isinstance(data, str | os.PathLike) and not os.path.exists(options.test_file):
+        options = options.replace(test_file=os.path.join(os.path.dirname(data), os.path.basename(options.test_file)))
     if isinstance(data, Dataset):
         return data
     if isinstance(data, DatasetInfo):
@@ -64,9 +66,8 @@ def reload_data(provenance: Provenance, suite: SuiteConfig | None, name: str, da
     """The data set `name` as the run had it: from `data`, or else as `suite` loads it."""
     record = provenance.datasets[name]
     loaded = _known(suite, name) if data is None else _given(data, record)
-    if loaded.fingerprint != record.fingerprint:
-        loaded = check_copies(loaded, record.design, together=True)[0]
-    if loaded.fingerprint != record.fingerprint:
+    loaded = with_error_costs(loaded, record.error_costs)
+    if (found := as_recorded(loaded, record.design, record.fingerprint)) is None:
         shape = f"{len(loaded):,} rows and {loaded.X.shape[1]:,} features"
         same_shape = loaded.X.shape == (record.rows, record.features)
         how = "its values, their order or the columns' roles differ" if same_shape else f"it has {shape}"
@@ -74,4 +75,4 @@ def reload_data(provenance: Provenance, suite: SuiteConfig | None, name: str, da
             f"this is not the data that {name!r} had in the run ({record.rows:,} rows and {record.features:,} "
             f"features): {how}. Give that data as data=, or compare again"
         )
-    return loaded
+    return found

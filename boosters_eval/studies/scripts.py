@@ -7,9 +7,12 @@ __all__ = ['whole_script']
 
 # %% ../../nbs/api/studies/scripts.ipynb #a220a44c
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from ..data import Array, Column, Encoding
+from ..data.sparse import SparseEncoding
+from .new_rows import RowReader, levels_by_number
 
 # %% ../../nbs/api/studies/scripts.ipynb #333625a0
 _HELPERS = {
@@ -17,7 +20,23 @@ _HELPERS = {
     "code": (
         "def code(column, levels):\n"
         "    codes = pd.Index(levels, dtype=object).get_indexer(column.astype(object))\n"
-        "    return np.where(codes < 0, np.nan, codes)"
+        '    texts = column.astype(object).map(lambda value: str(value).strip(), na_action="ignore")\n'
+        "    by_text = texts.map({str(level): j for j, level in enumerate(levels)}).astype(float)\n"
+        "    return np.where(codes < 0, by_text, codes)"
+    ),
+    "digits": (
+        "def digits(column, levels):\n"
+        '    """Codes such as 01234 may have been read as numbers."""\n'
+        '    if column.dtype.kind not in "fiu":\n'
+        "        return column\n"
+        "    known = pd.Series(levels, pd.to_numeric(levels).astype(float))\n"
+        "    if column.isin(known.index[known.index.duplicated()]).any():\n"
+        '        raise ValueError(f"read the column {column.name!r} as text: two of its levels are the same number")\n'
+        "    return column.astype(float).map(known[~known.index.duplicated()])"
+    ),
+    "numeric": (
+        "def numeric(column):\n"
+        '    return column if column.dtype.kind in "fiu" else pd.to_numeric(column.astype(object), errors="coerce")'
     ),
     "text": 'def text(column):\n    return column.astype(object).map(str, na_action="ignore")',
     "date": (
@@ -43,6 +62,12 @@ def _coded(column: str, levels: list[Any], used: set[str]) -> str:
 
 
 def _expression(column: Column, place: str, seen: list[float] | None, used: set[str]) -> str:
+    if numeric := levels_by_number(column).tolist():
+        used.add("digits")
+        place = f"digits({place}, {numeric!r})"
+    elif column.levels and all(type(level) in (int, float) for level in column.levels):
+        used.add("numeric")  # the levels may come as text
+        place = f"numeric({place})"
     if seen is not None:
         return _coded(place, [column.levels[int(code)] for code in seen] if column.levels else seen, used)
     if column.kind == "ordered":
@@ -59,8 +84,24 @@ def _to_matrix(encoding: Encoding, categories: dict[int, Array], used: set[str])
         lines.append(f"        {_expression(column, place, seen.get(j), used)},")
     return "\n".join([*lines, "    ]", "    return np.column_stack(columns).astype(np.float32)"])
 
+# %% ../../nbs/api/studies/scripts.ipynb #1367dd8f
+def _to_sparse_matrix(encoding: SparseEncoding) -> str:
+    width = len(encoding.whole or encoding.names)
+    lines = [
+        "def to_matrix(X):",
+        "    from scipy.sparse import csr_matrix\n",
+        "    if isinstance(X, pd.DataFrame):",
+        '        raise TypeError("this model takes a SciPy matrix with the columns of training, in their order")',
+        "    X = csr_matrix(X, dtype=np.float32, copy=True)",
+    ]
+    if encoding.open_ended:
+        lines.append(f"    X.resize((X.shape[0], {width}))")
+    else:
+        lines += [f"    if X.shape[1] != {width}:", f'        raise ValueError("X must have {width} columns")']
+    return "\n".join([*lines, "    return X" if encoding.kept is None else f"    return X[:, {list(encoding.kept)}]"])
+
 # %% ../../nbs/api/studies/scripts.ipynb #775d02c6
-def _front(classes: tuple[Any, ...], used: set[str]) -> list[str]:
+def _front(classes: tuple[Any, ...], order: Sequence[int], threshold: float | None, used: set[str]) -> list[str]:
     labels = [label if _is_literal(label) else str(label) for label in classes]
     if labels:
         target = _coded("pd.Series(y)", list(classes), used)
@@ -68,9 +109,10 @@ def _front(classes: tuple[Any, ...], used: set[str]) -> list[str]:
         target = "number(pd.Series(y))"
         used.add("number")
     fit = (
-        "def fit(frame, y, weights=None, exposure=None):\n"
+        "def fit(frame, y, weights=None, exposure=None, groups=None):\n"
         "    weights, exposure = (None if v is None else np.asarray(v, dtype=float) for v in (weights, exposure))\n"
-        f"    return train(to_matrix(frame), {target}, weights, exposure)"
+        "    groups = None if groups is None else pd.factorize(pd.Series(groups), sort=True)[0]\n"
+        f"    return train(to_matrix(frame), {target}, weights, exposure, groups)"
     )
     answer = (
         "def predict_frame(model, frame, exposure=None):\n"
@@ -79,15 +121,33 @@ def _front(classes: tuple[Any, ...], used: set[str]) -> list[str]:
     if not labels:
         return [fit, answer]
     both = "np.column_stack([1 - shares, shares])" if len(labels) == 2 else "shares"
-    shares = f"def predict_proba(model, frame):\n    shares = predict(model, to_matrix(frame))\n    return {both}"
-    chosen = "def predict_frame(model, frame):\n    return CLASSES[predict_proba(model, frame).argmax(axis=1)]"
-    return [f"CLASSES = pd.Index({labels!r}).to_numpy()", fit, shares, chosen]
+    shares = (
+        "def predict_proba(model, frame):\n"
+        "    shares = predict(model, to_matrix(frame))\n"
+        f"    return {both}{'' if list(order) == sorted(order) else f'[:, {list(order)}]'}"
+    )
+    chosen = "predict_proba(model, frame).argmax(axis=1)"
+    if threshold is not None:
+        positive = list(order).index(1)
+        acts = f"predict_proba(model, frame)[:, {positive}].astype(float) > {threshold!r}"
+        chosen = f"np.where({acts}, {positive}, {1 - positive})"
+    names = f"CLASSES = pd.Index({[labels[code] for code in order]!r}).to_numpy()"
+    return [names, fit, shares, f"def predict_frame(model, frame):\n    return CLASSES[{chosen}]"]
 
 
-def whole_script(encoding: Encoding, categories: dict[int, Array], classes: tuple[Any, ...], on_matrix: str) -> str:
-    """A module with `fit(frame, y)` and `predict_frame(model, frame)`, around a runner's `train` and `predict`."""
+def whole_script(reader: RowReader, on_matrix: str, order: Sequence[int], threshold: float | None = None) -> str:
+    """A module with `fit(frame, y)` and `predict_frame(model, frame)`, around a runner's `train` and `predict`.
+
+    `order` has the code of the class in each column of its probabilities.
+    """
     used: set[str] = set()
-    own = [_to_matrix(encoding, categories, used), *_front(classes, used)]
+    encoding, front = reader.encoding, _front(reader.labels, order, threshold, used)
+    own = [
+        _to_sparse_matrix(encoding)
+        if isinstance(encoding, SparseEncoding)
+        else _to_matrix(encoding, reader.categories, used),
+        *front,
+    ]
     helpers = [source for name, source in _HELPERS.items() if name in used]
     head = '"""model = fit(frame, y), then predict_frame(model, new_frame)."""\n\nimport pandas as pd\n'
     return head + "\n\n\n".join([on_matrix.rstrip(), *helpers, *own]) + "\n"

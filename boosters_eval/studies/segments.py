@@ -7,23 +7,27 @@ __all__ = ['MAX_LEVELS', 'FEWEST_ROWS', 'segments_of', 'by_segment']
 
 # %% ../../nbs/api/studies/segments.ipynb #791f14ac
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..columns import as_numbers, plain_column, to_frame
+from ..columns import as_numbers, plain_column
 from ..data import Array, Dataset, encode_labels
-from ..data.making import Rows
+from ..data.making import RowAligner
 from ..designs import Simulation
-from ..errors import ConfigError, unknown
+from ..errors import ConfigError
 from ..judging import Contest, Contests
-from ..metrics import Metric, get_metric, metric_problems, score_rows
+from ..judging.rows import RowStatistics
+from ..judging.scoring import without_features
+from ..metrics import Metric, Response, get_metric, metric_problems, score_rows
 from ..results import Predictions
-from ..stats import PairComparison, Verdict, compare_candidates
-from ..stats.rows import RowAccumulator
+from ..results.predictions import TestRows
+from ..stats import PairComparison, Verdict
+from ..stats.rows import RowSpread
+from ..stats.support import why_no_interval
 from .diagnostics import kept_predictions
 from .reloading import reload_data, which_dataset
 from ..suite import SuiteConfig
@@ -37,31 +41,45 @@ def _column(data: Dataset, by: Any) -> pd.Series:
         labels = data.row_labels
         if isinstance(by, pd.Series) and by.index.is_unique and len(by) > len(labels):
             by = by.loc[by.index.isin(labels)]  # the table had rows without a target
-        return Rows(len(data), labels).column(by, "the segment", gaps=True)
-    features, source = data.raw_features(), data.source
-    frame = to_frame(data.X if hasattr(features, "toarray") else features)
-    names = [str(name) for name in frame.columns] if data.encoding.named else data.feature_names
-    columns = {name: frame.iloc[:, j] for j, name in enumerate(names)}
-    if source and source.others is not None:
-        others = source.others if source.rows is None else source.others.iloc[source.rows]
-        columns |= {str(name): column for name, column in others.items()}
-    if str(by) not in columns:
-        raise ConfigError(f"{unknown('column', by, columns)} (or give a value for each row)")
-    return columns[str(by)]
+        return RowAligner(len(data), labels).column(by, "the segment", missing_ok=True)
+    try:
+        return data.column(by)
+    except ConfigError as error:
+        raise ConfigError(f"{error} (or give a value for each row)") from None
 
 # %% ../../nbs/api/studies/segments.ipynb #20e9b652
-def _span(values: pd.Series) -> str:
-    ends = (re.sub(r"\.0$| 00:00:00.*", "", str(end)) for end in (values.min(), values.max()))
-    return " to ".join(dict.fromkeys(ends))
+def _rounded(value: float, digits: int) -> float:
+    """`value` to so many significant digits, but never coarser than a whole number."""
+    return float(f"{value:.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}")
+
+
+def _spans(ends: pd.DataFrame) -> list[str]:
+    """A label for each row of least and greatest values. Fractions get the fewest digits that tell the ends apart."""
+    if ends.to_numpy().dtype.kind == "f":
+        digits = 3
+        while len(np.unique(ends.map(_rounded, digits=digits))) < len(np.unique(ends)):
+            digits += 1
+        ends = ends.map(_rounded, digits=digits)
+    texts = ends.map(lambda end: re.sub(r"\.0$| 00:00:00.*", "", str(end)))
+    return [" to ".join(dict.fromkeys(pair)) for pair in texts.to_numpy()]
+
+
+def _fifths(column: pd.Series) -> pd.Series:
+    ranks = pd.factorize(column, sort=True)[0]
+    present = ranks[ranks >= 0]
+    common = np.flatnonzero(np.bincount(present) >= len(present) / 5)
+    rest = present[~np.isin(present, common)]
+    n_parts = max(round(5 * len(rest) / len(present)), 1)
+    upper_ends = np.union1d(np.quantile(rest, np.arange(1, n_parts) / n_parts, method="lower"), [*common - 1, *common])
+    parts: Any = pd.Categorical(np.where(ranks < 0, np.nan, np.searchsorted(upper_ends, ranks)))
+    return pd.Series(parts.rename_categories(_spans(column.groupby(parts, observed=True).agg(["min", "max"]))))
 
 
 def segments_of(data: Dataset, by: Any) -> tuple[Array, list[Any]]:
     """The segment of each row as a code, and the segments. `by` is the name of a column, or a value for each row."""
     column = plain_column(_column(data, by))
     if column.nunique() > 12 and as_numbers(column) is not None:
-        column = column if column.dtype.kind in "mM" else pd.Series(as_numbers(column))
-        fifths = pd.qcut(column, 5, duplicates="drop").cat.remove_unused_categories()
-        column = fifths.cat.rename_categories([_span(part) for _, part in column.groupby(fifths, observed=True)])
+        column = _fifths(column if column.dtype.kind in "mM" else pd.Series(as_numbers(column)))
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.cat.remove_unused_categories()
         codes, levels = column.cat.codes.to_numpy(), column.cat.categories.tolist()
@@ -77,24 +95,26 @@ def segments_of(data: Dataset, by: Any) -> tuple[Array, list[Any]]:
 class _Segment:
     """The scores of a contest's candidates on the rows of one segment, split by split."""
 
-    def __init__(self, contest: Contest, data: Dataset, members: Array) -> None:
-        self.contest, self.data, self.members = contest, data, members
+    def __init__(self, contest: Contest, data: Dataset, members: Array, metric: Metric) -> None:
+        self.contest, self.members = contest, members
+        self.data = without_features(data)
         self.tested = np.zeros(len(members), dtype=bool)
         self.scores: dict[tuple[int, int], dict[str, float]] = {}
         units = contest.record.design.units(data)
         self.units = np.arange(len(members)) if units is None else np.unique(units[members], return_inverse=True)[1]
-        self.sums = RowAccumulator(list(contest.means), len(members), self.units)
+        self.statistics = RowStatistics(metric, contest.record.design, list(contest.means), len(members))
+        self.spreads: dict[tuple[str, str], RowSpread] = {}
 
-    def add(self, split: tuple[int, int], rows: Array, predicted: dict[str, Array], metric: Metric) -> None:
-        weights = None if self.data.weights is None else self.data.weights[rows]
-        if not len(rows) or (weights is not None and not weights.any()):
+    def add(self, split: tuple[int, int], rows: Array, predicted: dict[str, Response]) -> None:
+        test, metric = self.data.take(rows), self.statistics.metric
+        if not len(rows) or (test.weights is not None and not test.weights.any()):
             return
-        found = {name: score_rows(self.data, rows, each, [metric], influence=True) for name, each in predicted.items()}
-        scores = {name: each.values[metric.name] for name, each in found.items()}
+        scores = {name: score_rows(test, None, each, [metric]).values[metric.name] for name, each in predicted.items()}
         if np.isfinite(list(scores.values())).all():
+            if dropped := next(reversed(self.scores.values()), {}).keys() - scores.keys():
+                self.spreads |= self.statistics.sums.spreads(dropped)
             places = np.searchsorted(self.members, rows)
-            influence = {name: each.influence[metric.name] for name, each in found.items() if each.influence}
-            self.sums.add(places, influence, weights)
+            self.statistics.add(test, TestRows(places, test.y, None, test.weights, self.units[places]), predicted)
             self.scores[split], self.tested[places] = scores, True
 
     @property
@@ -112,43 +132,42 @@ class _Segment:
         return pd.DataFrame(list(self.scores.values()), index, list(self.contest.means), dtype=float)
 
 # %% ../../nbs/api/studies/segments.ipynb #a564ef48
-def _pairs(segment: _Segment, metric: Metric, n_judged: int) -> dict[tuple[str, str], PairComparison]:
+def _pairs(segment: _Segment, n_judged: int) -> Mapping[tuple[str, str], PairComparison]:
     contest, table = segment.contest, segment.table
     if segment.obstacle:
         undecided = PairComparison(Verdict.INCONCLUSIVE, len(table), contest.scope, segment.obstacle)
         return dict.fromkeys(combinations(table.columns, 2), undecided)
-    design = contest.record.design
-    return compare_candidates(
+    n_groups = len(np.unique(segment.units[segment.tested])) if "groups" in contest.record.design.uses else None
+    reasons = {name: why_no_interval(name, *segment.statistics.support(name).values()) for name in contest.means}
+    return contest.compare(
         table,
-        design,
-        bool(metric.higher_is_better),
-        margin=contest.margin,
-        alpha=contest.alpha,
-        test_train_ratio=float(contest.trials["n_test"].sum() / contest.trials["n_train"].sum()),
-        n_groups=len(np.unique(segment.units[segment.tested])) if "groups" in design.uses else None,
-        rows=segment.sums.spreads(),
-        level_share=(contest.looks.share if contest.looks else 1.0) / n_judged,
-        scope=contest.scope,
+        segment.spreads | segment.statistics.sums.spreads(),
+        {name: reason for name, reason in reasons.items() if reason},
+        test_rows=float(contest.trials["n_test"].mean() * len(segment.members) / len(segment.data)),
+        n_groups=n_groups,
+        n_families=n_judged,
     ).pairs
 
 # %% ../../nbs/api/studies/segments.ipynb #62fe3f6f
 def _contest_rows(
     contest: Contest, kept: Predictions, data: Dataset, codes: Array, levels: list[Any], metric: Metric
 ) -> Iterator[dict[str, Any]]:
-    segments = [_Segment(contest, data, np.flatnonzero(codes == code)) for code in range(len(levels))]
+    segments = [_Segment(contest, data, np.flatnonzero(codes == code), metric) for code in range(len(levels))]
     for seed, fold in contest.scores.index:
         rows = kept.rows(contest.dataset, seed, fold).positions
-        predicted = {name: kept.of(contest.dataset, contest.ids[name], seed, fold) for name in contest.means}
+        ran = [name for name in contest.scores.loc[(seed, fold)].dropna().index if name in contest.means]
+        predicted = {name: kept.response(contest.dataset, contest.ids[name], seed, fold) for name in ran}
         for code, segment in enumerate(segments):
             inside = np.flatnonzero(codes[rows] == code)
-            segment.add((seed, fold), rows[inside], {name: each[inside] for name, each in predicted.items()}, metric)
+            segment.add((seed, fold), rows[inside], {name: each[inside] for name, each in predicted.items()})
     n_judged = sum(not segment.obstacle for segment in segments)
     for level, segment in zip(levels, segments, strict=True):
         start = {"dataset": contest.dataset, "group": contest.group, "metric": metric.name, "segment": level}
-        means = segment.table.mean()
-        for (a, b), pair in _pairs(segment, metric, n_judged).items():
+        table = segment.table
+        for (a, b), pair in _pairs(segment, n_judged).items():
+            means = table[[a, b]].dropna().mean()
             low, high = pair.interval or (np.nan, np.nan)
-            unfair = [f"{name} is degenerate." for name in (a, b) if name in contest.degenerate]
+            unfair = [f"{name} is no better than a constant." for name in (a, b) if name in contest.degenerate]
             yield start | {
                 "rows": int(segment.tested.sum()),
                 "a": a,

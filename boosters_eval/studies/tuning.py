@@ -22,8 +22,8 @@ _HOW = 'give params="tuned", or --params tuned'
 def tuning(run: Contests) -> pd.DataFrame:
     """A row for each `trial` of each search, with the `seconds` spent so far and the `values` tried.
 
-    `validation` is the trial's own score on the primary metric, and `test` that of the leader so far. `leads` marks a
-    trial that took the lead, `capped` one that ran into the cap on rounds, and `message` one that failed.
+    `validation` is the trial's own score on the primary metric, and `test` that of the best trial so far. `leads`
+    marks a new best, `capped` a trial that reached the limit on rounds, and `message` one that failed.
     """
     if "tuning" not in run.measurements:
         raise ConfigError(f"these results have no record of a search; {_HOW}")

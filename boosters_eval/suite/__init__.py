@@ -4,8 +4,9 @@
 
 # %% auto #0
 __all__ = ['ABLATION_BOOSTER', 'ABLATION_DEPTH', 'ABLATION_GROWTH', 'ABLATION_LEARNING_RATE', 'ABLATION_THREADING', 'ABLATIONS',
-           'FULL_SUITE', 'MINIMAL_SUITE', 'QUICK_SUITE', 'SUITES', 'Candidate', 'Contender', 'SuiteConfig',
-           'check_names', 'create_ablation_suite', 'customise', 'load_suite', 'move_files', 'resolve', 'suite_to_dict']
+           'FULL_SUITE', 'GATE_SUITE', 'MINIMAL_SUITE', 'QUICK_SUITE', 'SUITES', 'Candidate', 'ResolvedCandidate',
+           'SuiteConfig', 'check_names', 'create_ablation_suite', 'customise', 'load_suite', 'move_files', 'resolve',
+           'suite_to_dict']
 
 # %% ../../nbs/api/suite/index.ipynb #2ce7ca8f
 from boosters_eval.suite.builtin import (
@@ -16,6 +17,7 @@ from boosters_eval.suite.builtin import (
     ABLATION_THREADING,
     ABLATIONS,
     FULL_SUITE,
+    GATE_SUITE,
     MINIMAL_SUITE,
     QUICK_SUITE,
     SUITES,
@@ -25,7 +27,7 @@ from .candidate import Candidate
 from .customising import customise
 from .definition import SuiteConfig, suite_to_dict
 from .loading import check_names, load_suite, move_files
-from .resolving import Contender, resolve
+from .resolving import ResolvedCandidate, resolve
 
 _all_ = [
     ABLATION_BOOSTER,
@@ -35,11 +37,12 @@ _all_ = [
     ABLATION_THREADING,
     ABLATIONS,
     FULL_SUITE,
+    GATE_SUITE,
     MINIMAL_SUITE,
     QUICK_SUITE,
     SUITES,
     Candidate,
-    Contender,
+    ResolvedCandidate,
     SuiteConfig,
     check_names,
     create_ablation_suite,

@@ -7,6 +7,7 @@ __all__ = ['SUITE_FORMAT_VERSION', 'check_names', 'move_files', 'load_suite']
 
 # %% ../../nbs/api/suite/loading.ipynb #4929cc33
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -67,6 +68,8 @@ def load_suite(source: SuiteConfig | StrPath) -> SuiteConfig:
         raise ConfigError(f"{unknown('suite', str(source), SUITES)} (a suite file ends in .toml)")
     text = read_text(path, "suite file")
     try:
+        if re.search(r"""(?m)(?:^|[{,])[ \t\[]*+(?:[\w"' -]++\.){100}""", text):  # parsing it takes quadratic time
+            raise ConfigError("a key is nested over 100 levels deep")
         fields = tomllib.loads(text)
         version = fields.pop("format_version", 1)
         if type(version) is not int or not 1 <= version <= SUITE_FORMAT_VERSION:
@@ -75,4 +78,6 @@ def load_suite(source: SuiteConfig | StrPath) -> SuiteConfig:
         check_names(suite)
     except (tomllib.TOMLDecodeError, ConfigError) as error:
         raise ConfigError(f"{path}: {error}") from None
+    except RecursionError:
+        raise ConfigError(f"{path}: its lists or tables are nested too deeply to be a suite") from None
     return suite

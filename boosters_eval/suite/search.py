@@ -14,8 +14,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
-from ..config import Model, TrainingConfig
+from ..config import TrainingConfig
 from ..errors import ConfigError, unknown
+from ..validation import Model
 
 # %% ../../nbs/api/suite/search.ipynb #a7efa8f8
 _NOT_SEARCHED = ("early_stopping_rounds", "validation_fraction", "n_threads", "native")

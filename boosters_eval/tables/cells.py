@@ -8,12 +8,12 @@ __all__ = ['Text', 'EXACT', 'LIMITS', 'check_limit', 'check_shape', 'counted', '
 
 # %% ../../nbs/api/tables/cells.ipynb #c88463b1
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date, time, timedelta
 from decimal import Decimal
 from itertools import zip_longest
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data import Array
-from ..errors import ConfigError
+from ..errors import ConfigError, first_few
 from ..notes import Note
 
 Text: TypeAlias = pa.Array | pa.ChunkedArray
@@ -37,6 +37,7 @@ LIMITS = {
     "bytes of unpacked workbook": 1_000_000_000,
     "cells in a sheet": 50_000_000,
     "bytes of unpacked parquet": 16_000_000_000,
+    "columns in a sparse file": 5_000_000,
     "classes": 1_000,
 }
 
@@ -67,8 +68,7 @@ def quoted(value: object) -> str:
 
 def listed(items: Iterable[object], show: Callable[[object], str] = quoted) -> str:
     """The first few of `items`."""
-    found = list(items)
-    return ", ".join(map(show, found[:10])) + (f" and {len(found) - 10:,} more" if len(found) > 10 else "")
+    return first_few(map(show, items), 10)
 
 # %% ../../nbs/api/tables/cells.ipynb #f3d2c155
 _PADDING = " \t\r\n\x0b\x0c\x00\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
@@ -148,8 +148,9 @@ def columns_of(rows: Sequence[Sequence[str]], source: str) -> list[Text]:
 class Table:
     """`column(j)` fetches a column as text or as typed values, and `place(i)` says where row `i` came from.
 
-    `categorical` names the columns that the source itself declares as categories. A sparse format has a value for
-    the columns that are `absent` from it.
+    The source itself may declare columns as `categorical` or `numeric`, and the `levels` of some. A sparse format
+    keeps its first columns in the CSR `matrix` too, with codes for levels. Where the columns are `open_ended`, any
+    that the file does not mention is zero. `query` names the column that holds the queries of a ranking task.
     """
 
     source: str
@@ -161,7 +162,11 @@ class Table:
     separator: str | None = None
     categorical: frozenset[str] = frozenset()
     header: bool = True
-    absent: float | None = None
+    numeric: frozenset[str] = frozenset()
+    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    matrix: Any = None
+    open_ended: bool = False
+    query: str | None = None
 
 
 def tidy_names(written: Sequence[str], notes: list[Note]) -> list[str]:

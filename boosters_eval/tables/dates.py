@@ -24,6 +24,7 @@ _NAME = f"(?:{'|'.join(_MONTH)})"
 _YEAR = r"(?:19|20)\d\d"
 DOTTED_MONTH = rf"(?:0[1-9]|1[0-2])\.{_YEAR}"
 _DAY = (
+    rf"{_YEAR}[- ]?q[1-4]|q[1-4][-/ ]{_YEAR}|"
     rf"\d{{4}}[-/.](?:\d\d?|{_NAME})[-/.]\d\d?|\d{{4}}-\d\d|{_NAME}[- ]\d{{4}}|\d\d?[-/]{_YEAR}|{DOTTED_MONTH}"
     r"|\d\d?[-/]\d\d?[-/](?:\d\d){1,2}|\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d"
     rf"|(?:\d\d?(?:st|nd|rd|th|\.)?[-/ ]?{_NAME}\.?|{_NAME}\.?[-/ ]\d\d?(?:st|nd|rd|th)?\b),?[-/ ]?(?:\d\d){{1,2}}"
@@ -35,6 +36,9 @@ _DATE, _PARTS = re.compile(DATE), re.compile(rf"\d+|{_NAME}")
 
 def _day(text: str, day_first: bool) -> datetime:
     parts = _PARTS.findall(text.lower())
+    if "q" in text.lower():
+        quarter, year = sorted(parts, key=len)
+        return datetime(int(year), 3 * int(quarter) - 2, 1)
     if len(parts) == 2:
         parts = [*sorted(parts, key=lambda part: (part.isalpha(), -len(part))), "1"]
     if len(parts[0]) == 4 and parts[0].isdigit():
@@ -78,7 +82,7 @@ def dates(cells: Text) -> dict[bool, Array]:
 # %% ../../nbs/api/tables/dates.ipynb #32fd886d
 DATE_LIKE = (
     rf"(?i)(?:{DATE})(?:[ ,\[].{{1,30}})?|{_NAME}[-/ ']{{1,2}}\d\d?|\d\d?[-/ ]{_NAME}"
-    rf"|{_YEAR}(?:[-/]\d\d?|[-/ ]{_NAME}|[- ]?[qwm]\d\d?)|q[1-4][-/ ]{_YEAR}"
+    rf"|{_YEAR}(?:[-/]\d\d?|[-/ ]{_NAME}|[- ]?[qwm]\d\d?)"
 )
 
 

@@ -130,7 +130,8 @@ def _long_row_notes(rows: dict[int, list[str]], separator: str, source: str, rag
         )
         if not ragged and 2 * len(doubts) >= len(rows):
             raise ConfigError(f"{source}, {doubt}; remove the stray quotes, or give --ragged if they are one row")
-        notes.append(warning(f"{doubt}; they are read as one.", "rows"))
+        text = f"lines {first} to {first + len(lines) - 1} look like rows of their own, but quotes make them one"
+        notes.append(warning(f"{text}; they are read as one.", "rows", doubt))
     return notes
 
 # %% ../../nbs/api/tables/delimited.ipynb #5a0331da

@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from ..data import Array
 from ..errors import ConfigError
-from ..notes import Note, warning
+from ..notes import Level, Note, warning
 from boosters_eval.tables.cells import (
     EXACT,
     Grid,
@@ -27,7 +27,7 @@ from boosters_eval.tables.cells import (
     tidy_names,
     trimmed,
 )
-from .dates import CLOCK, DATE
+from .dates import CLOCK, DATE, DOTTED_MONTH
 from .numbers import numerals
 from .options import TableOptions
 from .values import MISSING, NO_NUMBER
@@ -50,11 +50,14 @@ class _Head:
         cells = pa.concat_arrays([trimmed(column) for column in columns])
         blank = among(cells, (*MISSING, *marks)) | matches(cells, NO_NUMBER)
         value = matches(cells, _VALUE) & ~blank
-        self.text, self.value, self.word = (
-            np.asarray(flat).reshape(len(outer), -1).T for flat in (cells, value, ~value & ~blank)
+        date = matches(cells, DATE) & ~matches(cells, DOTTED_MONTH)
+        self.text, value, date, blank = (
+            np.asarray(flat).reshape(len(outer), -1).T for flat in (cells, value, date, blank)
         )
-        self.filled = self.text != ""
         body = slice(len(self.rows) // 2, None)
+        numbers = (value)[body].any(axis=0) & ~date[body].any(axis=0)
+        self.value = value & ~(date & numbers)  # A date above numbers is their name.
+        self.word, self.filled = ~self.value & ~blank, self.text != ""
         self.typed = self.value[body].sum(axis=0) > self.word[body].sum(axis=0)
         self.used = self.filled[body].any(axis=0)
 
@@ -201,6 +204,37 @@ def _subtotals(head: _Head, rows: Array) -> Array:
     found = [head.grid.where(j, rows, _SUMMARY) for j, typed in enumerate(head.typed[:3]) if not typed]
     return rows[np.flatnonzero(sum(some for some in found if not some.all()))]  # All rows alike mark none.
 
+
+def _proven_subtotals(grid: Grid, rows: Array, labelled: Array) -> Array:
+    """Those `labelled` rows that sum up the rows since the one before; none unless most of several do."""
+    ends = np.searchsorted(rows, labelled if 1 < len(labelled) <= 2000 else labelled[:0])
+    blocks = [rows[start:end] for start, end in zip([0, *np.add(ends, 1)], ends, strict=False)]
+    proven = [len(block) > 1 and _sums_up(grid, block, row) for block, row in zip(blocks, labelled, strict=False)]
+    return labelled[proven] if sum(proven) > max(1, len(blocks) / 2) else labelled[:0]
+
+# %% ../../nbs/api/tables/layout.ipynb #db6aa0f3
+_HEADING = re.compile(r"(?i)(?:foot ?)?notes? ?:|footnotes|(?:symbol )?legend ?:?|sources? ?:|fußnoten ?:?|_{5,}")
+_SENTENCE = re.compile(r"(?:\S{1,4}\t)?(?:[^\s]+ ){3}[^\t]+")  # four words, perhaps after a cell with their mark
+
+
+def _footnotes(grid: Grid, rows: Array, ends: Array) -> Array:
+    """Those of `rows`, at their end, that are footnotes."""
+    tail, width = rows[-1000:], min(int(ends[rows[-1000:]].max()), 100)
+    cells = [trimmed(grid.column(j, tail)) for j in range(width)]
+    values = [matches(column, _VALUE) for column in cells]
+    words = [
+        ~value & ~among(column, MISSING) & ~matches(column, NO_NUMBER)
+        for value, column in zip(values, cells, strict=True)
+    ]
+    valued = np.any([np.zeros(len(tail), dtype=bool), *values[1:]], axis=0)
+    data = np.flatnonzero(valued | ~np.any(words, axis=0) if valued.any() else ends[tail] > 2)
+    for i in range(data[-1] + 1 if len(data) else len(tail), len(tail)):
+        line = "\t".join(cell for cell in grid.row(tail[i]) if cell)
+        apart = i > 1 and tail[i] - tail[i - 1] > 1 and tail[data[-1]] - tail[data[-1] - 1] == 1
+        if (len(data) > 1 and _HEADING.fullmatch(line)) or (apart and _SENTENCE.fullmatch(line)):
+            return tail[i:]
+    return rows[:0]
+
 # %% ../../nbs/api/tables/layout.ipynb #357b27c4
 def _matching(grid: Grid, rows: Array, patterns: Iterable[str]) -> Array:
     """Those of `rows` whose cells match one pattern each."""
@@ -210,22 +244,26 @@ def _matching(grid: Grid, rows: Array, patterns: Iterable[str]) -> Array:
     return rows
 
 
+def _about(grid: Grid, some: Array, text: str, level: Level, subject: str) -> Note:
+    """A note that ends with the lines of `some` rows."""
+    more = f" and {len(some) - 3:,} more" if len(some) > 3 else ""
+    quotes = ", ".join(f"{grid.line(row)} {grid.shown(row)}" for row in some[:3])
+    return Note(f"{text}: {', '.join(map(grid.line, some[:3]))}{more}.", level, subject, quotes)
+
+
 def _body(grid: Grid, ends: Array, options: TableOptions, notes: list[Note]) -> tuple[int | None, Array]:
     """The row of names, if any, and the rows of data."""
 
-    def shown(some: Array) -> str:
-        lines = ", ".join(f"{grid.line(row)} {grid.shown(row)}" for row in some[:3])
-        return f"{lines} and {len(some) - 3:,} more" if len(some) > 3 else lines
-
     def without(rows: Array, some: Array, why: str) -> Array:
         if len(some):
-            notes.append(Note(f"Skipped {why}: {shown(some)}.", subject="layout"))
+            notes.append(_about(grid, some, f"Skipped {why}", "info", "layout"))
         return rows[~np.isin(rows, some)]
 
     rows = np.flatnonzero(ends)
     rows = without(rows, _matching(grid, rows[:100], ["(?::?[-=]{3}[-=+: ]*)?"] * len(grid.columns)), "as a rule")
     if not len(rows):
         raise ConfigError(f"{grid.source} is empty")
+    rows = without(rows, _footnotes(grid, rows, ends), "as footnotes")
     head = _Head(grid, rows, options.missing or ())
     top = _top(head, options.header) if options.skip_rows is None else 0
     named = _is_header(head, top, notes) if options.header is None else options.header
@@ -250,9 +288,11 @@ def _body(grid: Grid, ends: Array, options: TableOptions, notes: list[Note]) -> 
     end, last = _footer(head, rows, options.ragged)
     if not len(rows := without(rows, rows[end:], "below the table")):
         raise ConfigError(f"{grid.source} has a header but no rows")
-    if len(kept := np.unique([*doubtful, *last, *comments[~certain], *_subtotals(head, rows)]).astype(int)):
-        text = f"rows that look like totals or remarks are read as data; remove them if they are: {shown(kept)}."
-        notes.append(warning(text, "rows"))
+    labelled = _subtotals(head, rows)
+    rows = without(rows, _proven_subtotals(grid, rows, labelled), "as subtotals")
+    if len(kept := np.intersect1d([*doubtful, *last, *comments[~certain], *labelled], rows).astype(int)):
+        text = "rows that look like totals or remarks are read as data; remove them if they are"
+        notes.append(_about(grid, kept, text, "warning", "rows"))
     if blank := int((ends[rows[0] : rows[-1]] == 0).sum()):
         notes.append(Note(f"Skipped {counted(blank, 'blank row')}.", subject="rows"))
     return header, rows

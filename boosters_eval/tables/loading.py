@@ -7,24 +7,33 @@ __all__ = ['read_table', 'load_table', 'load_arrays']
 
 # %% ../../nbs/api/tables/loading.ipynb #5dc91f4b
 import warnings
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..columns import is_table, to_frame
-from ..data import Array, Dataset, Source, make_dataset
-from ..data.making import Rows
+from ..columns import columns_at, is_table, to_frame
+from ..data import Array, Dataset, Encoding, Source, make_dataset
+from ..data.encoding import encode_column
+from ..data.making import RowAligner
 from ..errors import BoostersEvalWarning, ConfigError
 from ..files import StrPath
 from ..notes import Note, as_note, warning
-from .cells import Table, counted, listed, quoted
-from .checks import target_notes
-from .features import TextEncoding, feature_notes, read_features
+from .cells import Table, check_shape, counted, listed, quoted
+from .checks import ends_in_total, target_notes
+from boosters_eval.tables.features import (
+    TextEncoding,
+    feature_notes,
+    read_features,
+    row_blocks,
+    sparse_features,
+    without_signs,
+)
 from .options import TableOptions
 from boosters_eval.tables.roles import (
     ROLES,
@@ -37,6 +46,7 @@ from boosters_eval.tables.roles import (
     guess_task,
     named,
     role_values,
+    with_query_role,
 )
 from .sources import append_rows, open_table
 from .values import ColumnReader, Kind
@@ -58,13 +68,14 @@ def read_table(
     numeric: Sequence[int | str] = (),
     drop: Sequence[int | str] = (),
 ) -> pd.DataFrame:
-    """The table in a delimited text, ARFF or libsvm file (gzipped too), a parquet file or an xlsx workbook.
+    """The table in a delimited, JSON Lines, ARFF or libsvm file (compressed too), in parquet or in a workbook.
 
     The keywords are those of `TableOptions`; what is left out is guessed, and `attrs["notes"]` of the result says how.
     Raises `ConfigError` where the file could mean two things.
     """
     options = TableOptions(**{name: value for name, value in locals().items() if name != "path"})
     with open_table(to_frame(path) if is_table(path) else path, options) as table:
+        check_shape(table.n_rows, len(table.names), f"{table.source}, as a dense frame,")
         reader, kinds = ColumnReader(table, options), declared_kinds(table, options)
         dropped = set(named(table, options, "drop"))
         columns = dict(reader.read_all({name: kinds.get(name) for name in table.names if name not in dropped}))
@@ -73,7 +84,7 @@ def read_table(
     frame.attrs["notes"] = (*table.notes, *reader.notes())
     for note in frame.attrs["notes"]:
         if note.level == "warning":
-            warnings.warn(note.text, BoostersEvalWarning, stacklevel=2)
+            warnings.warn(f"{note.text} {note.detail}".strip(), BoostersEvalWarning, stacklevel=2)
     return frame
 
 # %% ../../nbs/api/tables/loading.ipynb #15a50930
@@ -95,20 +106,31 @@ def _role_columns(
     notes += [warning(f"{w} is a class of the target (--missing {w} overrides).", "target") for w in map(quoted, words)]
     if words or (task and task.is_classification):
         kinds.setdefault(target, "categorical")
-    if "group" in roles:
-        kinds.setdefault(roles["group"], "categorical")
-    columns = {role: reader.read(table.names.index(name), kinds.get(name)) for role, name in roles.items()}
+    columns = {
+        role: reader.read(table.names.index(name), kinds.get(name, "categorical" if role == "group" else None))
+        for role, name in roles.items()
+    }
     rows = np.flatnonzero(columns["target"].notna())
     if not (rows < n_train).any() or (options.test_file and rows[-1] < n_train):
         where = "the --test-file" if (rows < n_train).any() else table.source
         raise ConfigError(f"the target {quoted(target)} has no values in {where}; choose another with --target")
+    if lost := table.n_rows - len(rows):
+        notes.append(Note(f"Dropped {counted(lost, 'row')} without a target.", subject="rows"))
+    for part in (rows[rows < n_train], rows[rows >= n_train]):
+        if ends_in_total(columns["target"].iloc[part]):
+            rows = rows[rows != part[-1]]
+            notes.append(
+                Note("Dropped the last row, a total: its target is the sum of all the others.", subject="rows")
+            )
     columns = {role: role_values(table, columns[role].iloc[rows], role, name) for role, name in roles.items()}
     if "time" in roles and kinds.get(roles["time"]) != "numeric" and columns["time"].dtype.kind == "f":
         check_months(table, roles["time"], rows)
     for role, name in list(roles.items())[1:]:
-        span = f"; it runs from {columns[role].min()} to {columns[role].max()}" if role == "time" else ""
-        text = f"{role.title()}: {quoted(name)}, which is not a feature{span.replace(' 00:00:00', '')}."
-        notes.append(Note(text, subject="column"))
+        span = f"It runs from {columns[role].min()} to {columns[role].max()}." if role == "time" else ""
+        use = "a feature too" if name in named(table, options, "keep") else "not a feature"
+        notes.append(
+            Note(f"{role.title()}: {quoted(name)}, which is {use}.", "info", "column", span.replace(" 00:00:00", ""))
+        )
     return columns
 
 # %% ../../nbs/api/tables/loading.ipynb #5bf35a41
@@ -131,11 +153,43 @@ def _make(X: Any, columns: dict[str, pd.Series], task: Any, options: TableOption
 
 def _with_notes(data: Dataset, notes: Sequence[Note]) -> Dataset:
     tested = f"; the last {data.test_rows:,} rows are the test file" if data.test_rows else ""
-    shape = Note(f"{counted(len(data), 'row')} and {counted(data.X.shape[1], 'feature')}{tested}.", subject="shape")
+    features = counted(data.X.shape[1], "feature") + (f", sparse with {data.X.nnz:,} entries" if data.sparse else "")
+    shape = Note(f"{counted(len(data), 'row')} and {features}{tested}.", subject="shape")
     every = [shape, *notes, *target_notes(data), *map(as_note, data.notes)]
     return replace(data, notes=tuple(sorted(every, key=lambda note: note.level == "warning")))
 
 # %% ../../nbs/api/tables/loading.ipynb #0b0bed49
+def _dense(
+    reader: ColumnReader, kinds: dict[str, Kind], rows: Array, make: Callable[[Any], Dataset], notes: list[Note]
+) -> Dataset:
+    """The data set whose features are the columns in `kinds`."""
+    table = reader.table
+    if table.matrix is not None:
+        check_shape(table.n_rows, len(kinds), f"{table.source}, which its categories or --missing make dense,")
+        notes.append(Note("Made dense, since a sparse matrix holds neither categories nor marks.", subject="file"))
+    typed = read_features(reader, kinds, rows)
+    data = make(typed)
+    for block in row_blocks(data.X) if data.X.flags.writeable else ():  # else it is the frame's, which has none
+        without_signs(block)
+    if empty := [name for name in kinds if name not in typed]:
+        notes.append(Note(f"Dropped for having no values: {listed(empty)}.", subject="column"))
+    notes += feature_notes(data, typed)
+    assert data.source
+    options, chosen = reader.options, dict(reader.file.chosen)
+    encoding = TextEncoding(data.encoding.columns, True, options, chosen, kinds, open_ended=table.open_ended)
+    source = replace(data.source, encoding=encoding)
+    if (typed.dtypes == np.float32).all() and not any(column.origin for column in encoding.columns):
+        # The matrix holds the very same values, so a large file is not kept twice.
+        source = replace(source, table=pd.DataFrame(data.X, typed.index, typed.columns, copy=False))
+    return replace(data, source=source)
+
+
+def _sparse(matrix: Any, encoding: Encoding, make: Callable[[Any], Dataset]) -> Dataset:
+    data = make(matrix)
+    assert data.source
+    return replace(data, feature_names=encoding.names, source=replace(data.source, encoding=encoding))
+
+# %% ../../nbs/api/tables/loading.ipynb #547b53e2
 def _dataset(table: Table, n_train: int, roles: dict[str, str], options: TableOptions) -> Dataset:
     reader, kinds, target = ColumnReader(table, options), declared_kinds(table, options), roles["target"]
     guessed = ", the last column (--target overrides)" if options.target is None else ""
@@ -143,37 +197,34 @@ def _dataset(table: Table, n_train: int, roles: dict[str, str], options: TableOp
     columns = _role_columns(reader, roles, kinds, n_train, notes)
     task = choose_task(columns["target"], target, kinds.get(target), options, notes)
     rows, dropped = columns["target"].index.to_numpy(), named(table, options, "drop")
-    taken = {*dropped, *roles.values()}
-    features = {name: kinds.get(name) for name in table.names if name not in taken}
-    typed = read_features(reader, features, rows)
-    data = _make(typed, columns, task, options, int((rows >= n_train).sum()))
-    for block in np.array_split(data.X, 1 + data.X.size // 2**18):  # Formats differ in the signs of 0 and of NaN.
-        block += 0.0
-        np.copyto(block, np.nan, where=np.isnan(block))
     if dropped:
         notes.append(Note(f"Dropped as asked: {listed(dropped)}.", subject="column"))
-    if empty := [name for name in features if name not in typed]:
-        notes.append(Note(f"Dropped for having no values: {listed(empty)}.", subject="column"))
-    if lost := table.n_rows - len(rows):
-        notes.append(Note(f"Dropped {counted(lost, 'row')} without a target.", subject="rows"))
+    taken = {*dropped, *roles.values()} - set(named(table, options, "keep"))
+    features = {name: kinds.get(name) for name in table.names if name not in taken}
+    make = partial(_make, columns=columns, task=task, options=options, test_rows=int((rows >= n_train).sum()))
+    if sparse := sparse_features(table, features, options):
+        data = _sparse(sparse[0][rows] if len(rows) < table.n_rows else sparse[0], sparse[1], make)
+    else:
+        data = _dense(reader, features, rows, make, notes)
     assert data.source
-    encoding = TextEncoding(data.encoding.columns, True, options, dict(reader.file.chosen), features)
-    others = pd.DataFrame({name: columns[role] for role, name in roles.items() if role != "target"}, rows)
-    source = replace(data.source, encoding=encoding, target=data.source.target.rename(target), others=others)
-    if (typed.dtypes == np.float32).all() and not any(column.origin for column in encoding.columns):
-        # The matrix holds the very same values, so a large file is not kept twice.
-        source = replace(source, table=pd.DataFrame(data.X, typed.index, typed.columns, copy=False))
-    data = replace(data, source=source)
-    return _with_notes(data, [*table.notes, *reader.notes(), *notes, *feature_notes(data, typed)])
+    others = {name: columns[role] for role, name in roles.items() if role != "target" and name not in features}
+    if isinstance(encoding := data.encoding, TextEncoding):
+        splitting = {name: kinds.get(name) for name in others if name in (roles.get("time"), roles.get("group"))}
+        about = tuple(encode_column(name, others[name])[1] for name in splitting)
+        encoding = replace(encoding, kinds=features | splitting, roles=about, keep=tuple(named(table, options, "keep")))
+    source = replace(data.source, encoding=encoding, target=columns["target"].rename(target))
+    source = replace(source, others=pd.DataFrame(others, rows), numbers=rows, n_given=table.n_rows)
+    return _with_notes(replace(data, source=source), [*table.notes, *reader.notes(), *notes])
 
 # %% ../../nbs/api/tables/loading.ipynb #517d6891
 def _with_own_frame(data: Dataset, given: Any, frame: pd.DataFrame, names: list[str], target: str) -> Dataset:
     source = data.source
     assert source and isinstance(source.encoding, TextEncoding)
     rows: Array = source.target.index.to_numpy()
-    own = source.encoding.kinds
-    kept = [j for j, name in enumerate(names) if name in own]
-    table = frame.iloc[:, kept] if isinstance(given, pd.DataFrame) else given.select(list(frame.columns[kept]))
+    own = [name for name in source.encoding.kinds if all(name != role.name for role in source.encoding.roles)]
+    own_set = set(own)
+    kept = [j for j, name in enumerate(names) if name in own_set]
+    table = columns_at(frame if isinstance(given, pd.DataFrame) else given, kept)
     y, labels = frame.iloc[:, names.index(target)], source.labels
     if labels:
         labels = tuple(y.iloc[rows[np.unique(data.y, return_index=True)[1]]].tolist())
@@ -181,25 +232,43 @@ def _with_own_frame(data: Dataset, given: Any, frame: pd.DataFrame, names: list[
         y, labels = source.target.reindex(range(len(y))).set_axis(y.index), source.labels  # It needs our reading.
     encoding = replace(source.encoding, own=tuple(own))
     some = rows if len(rows) < len(frame) else None
-    others = frame.iloc[:, [j for j, name in enumerate(names) if name not in own and name != target]]
+    rest = [j for j, name in enumerate(names) if name not in own_set and name != target]
+    others = frame.iloc[:, rest].set_axis([names[j] for j in rest], axis=1)
     return replace(data, source=Source(table, y, encoding, labels, some, others=others))
 
 # %% ../../nbs/api/tables/loading.ipynb #22567e34
+@contextmanager
+def _with_test_file(source: Any, options: TableOptions) -> Iterator[tuple[Table, int]]:
+    """The table followed by the rows of its test file, and the number of its own rows."""
+    with ExitStack() as stack:
+        stack.callback(pa.default_memory_pool().release_unused)
+        table = both = stack.enter_context(open_table(source, options))
+        if options.test_file is not None:
+            test = stack.enter_context(open_table(options.test_file, options, headless=not table.header))
+            both = append_rows(table, test, set(named(table, options, "drop")))
+        yield both, table.n_rows
+
+
+def _dropped_column(source: Any, options: TableOptions, name: str) -> pd.Series:
+    with _with_test_file(source, options) as (table, _):
+        return ColumnReader(table, options).read(table.names.index(name), declared_kinds(table, options).get(name))
+
+
 def _load(source: Any, given: Any, options: TableOptions) -> Dataset:
     """The data set in a file or a pandas frame, which the user gave as the table `given`."""
     if isinstance(source, pd.DataFrame):
         asked = {*(getattr(options, role) for role in ROLES), *options.categorical, *options.numeric} - {None, *source}
         if levels := [name for name in source.index.names if name in asked]:
             source = source.reset_index(levels).set_axis(source.index)
-    with ExitStack() as stack:
-        stack.callback(pa.default_memory_pool().release_unused)
-        table = stack.enter_context(open_table(source, options))
-        roles, n_train = find_roles(table, options), table.n_rows
-        if options.test_file is not None:
-            test = stack.enter_context(open_table(options.test_file, options, headless=not table.header))
-            return _dataset(append_rows(table, test, set(named(table, options, "drop"))), n_train, roles, options)
+    with _with_test_file(source, options) as (table, n_train):
+        options = with_query_role(table, options)
+        roles = find_roles(table, options)
         data = _dataset(table, n_train, roles, options)
-    return _with_own_frame(data, given, source, table.names, roles["target"]) if is_table(given) else data
+    if is_table(given) and options.test_file is None:
+        return _with_own_frame(data, given, source, table.names, roles["target"])
+    assert data.source
+    unread = {name: partial(_dropped_column, source, options, name) for name in named(table, options, "drop")}
+    return replace(data, source=replace(data.source, unread=unread))
 
 
 def load_table(source: Any, options: TableOptions | None = None) -> Dataset:
@@ -211,7 +280,7 @@ def load_table(source: Any, options: TableOptions | None = None) -> Dataset:
     return _load(to_frame(source) if table else source, source, options or TableOptions())
 
 # %% ../../nbs/api/tables/loading.ipynb #7a377893
-_COLUMN_FIELDS = (*ROLES, "drop", "categorical", "numeric")
+_COLUMN_FIELDS = (*ROLES, "drop", "keep", "categorical", "numeric")
 
 
 def _past_target(column: Any, frame: pd.DataFrame) -> Any:
@@ -228,7 +297,7 @@ def load_arrays(X: Any, y: Any, options: TableOptions | None = None) -> Dataset:
         raise ConfigError("with X and y there is no target column and no test file; give one table instead")
     if np.ndim(X) != 2:
         raise ConfigError(f"X must be a table with rows and columns, but its shape is {np.shape(X)}")
-    rows = Rows(np.shape(X)[0], X.index if isinstance(X, pd.DataFrame) else None)
+    rows = RowAligner(np.shape(X)[0], X.index if isinstance(X, pd.DataFrame) else None)
     target = rows.column(y, "the target")
     if not is_table(X):
         plain = TableOptions(**{name: getattr(options, name) for name in ("task", "quantiles", "positive", "power")})

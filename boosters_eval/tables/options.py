@@ -14,9 +14,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StrictBool, StrictFloat, StrictInt, field_validator
 
-from ..config import BenchmarkConfig, Model, Task
+from ..config import BenchmarkConfig
 from ..errors import ConfigError, suggest
+from ..tasks import Task
 from ..text import printable
+from ..validation import Model
 
 Column = StrictInt | str
 SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
@@ -29,9 +31,9 @@ class TableOptions(Model):
     name; `space` means any run of blanks. `missing` replaces the usual marks of a missing value. `skip_rows` counts
     the lines above the table. `day_first` reads 01/02/2024 as the first of February. `ragged` accepts rows that
     differ in their empty cells at the end, and a quoted cell whose lines look like rows. In a `numeric` column,
-    whatever is no number is missing. The rows of `test_file` are the test set. `positive` is the positive class of a
-    binary target. `exposure`, or its logarithm `offset`, scales the expected value of a Poisson, Gamma or Tweedie
-    target, and `power` is Tweedie's.
+    whatever is no number is missing. A time, a group or a row number that is in `keep` is a feature too. The rows of
+    `test_file` are the test set. `positive` is the positive class of a binary target. `exposure`, or its logarithm
+    `offset`, scales the expected value of a Poisson, Gamma or Tweedie target, and `power` is Tweedie's.
     """
 
     target: Column | None = None
@@ -52,13 +54,14 @@ class TableOptions(Model):
     weight: Column | None = None
     group: Column | None = None
     time: Column | None = None
+    keep: tuple[Column, ...] = ()
     test_file: str | None = None
     positive: StrictBool | StrictInt | StrictFloat | str | None = None
     exposure: Column | None = None
     offset: Column | None = None
     power: float | None = None
 
-    @field_validator("categorical", "numeric", "drop", "quantiles", mode="before")
+    @field_validator("categorical", "numeric", "drop", "keep", "quantiles", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
         return (value,) if isinstance(value, str | int | float) else value

@@ -6,14 +6,18 @@
 __all__ = ['open_table', 'append_rows']
 
 # %% ../../nbs/api/tables/sources.ipynb #93b89e0e
+import bz2
 import gzip
 import io
+import lzma
 import os
 import re
+import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import IO, Any
 
 import chardet
@@ -22,13 +26,16 @@ import pandas as pd
 import pyarrow as pa
 
 from ..errors import ConfigError
+from ..files import read_text
 from ..notes import Note, warning
+from .arff import ARFF, arff_table
 from .cells import LIMITS, Table, Text, check_limit, check_shape, listed, quoted, trimmed
 from .delimited import text_grid
-from .formats import ARFF, arff_table, is_libsvm, libsvm_table
-from .frames import as_text, frame_table, parquet_table
+from .frames import JSON, as_text, frame_table, json_table
 from .layout import lay_out
-from .options import TableOptions
+from .libsvm import is_libsvm, libsvm_table, with_query_sizes
+from .options import TableOptions, locate
+from .parquet import folder_table, parquet_table
 from .workbook import sheet_grid
 from ..text import printable
 
@@ -41,7 +48,7 @@ def _text(data: bytes, source: str, encoding: str | None, notes: list[Note]) -> 
     how = "as asked" if encoding else "assumed; --encoding overrides"
     encoding = encoding or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     if encoding is None:
-        raise ConfigError(f"{source} is not text, parquet or xlsx; save it as one of these, or set --encoding")
+        raise ConfigError(f"{source} is not text, parquet or a workbook; save it as one of these, or set --encoding")
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding).read().replace("\ufeff", "")
     except UnicodeError as error:
@@ -50,42 +57,101 @@ def _text(data: bytes, source: str, encoding: str | None, notes: list[Note]) -> 
     return text if text.endswith("\n") else f"{text}\n"
 
 # %% ../../nbs/api/tables/sources.ipynb #e9537672
-_FOREIGN = {b"\xd0\xcf\x11\xe0": "an xls or password-protected workbook", b"%PDF-": "a PDF", b"ARROW1": "an Arrow file"}
-_FOREIGN |= {b"BZh91AY": "a bzip2 file", b"\xfd7zXZ": "an xz file", b"\x28\xb5\x2f\xfd": "a zstd file"}
-_PARQUET = re.compile(rb"PAR1[\x00-\x08\x0e-\x1f]")  # Not a column called PAR1.
+_COMPRESSED: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ\x00": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
+    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
+}
 
 
 def _contents(file: IO[bytes], source: str) -> bytes:
     check_limit("bytes of text", size := os.fstat(file.fileno()).st_size, source, "save it as parquet")
     data = file.read(size or LIMITS["bytes of text"] + 1)
     check_limit("bytes of text", len(data), source, "save it as parquet")
-    if not data.startswith(b"\x1f\x8b"):
+    if not (unpack := next((unpack for magic, unpack in _COMPRESSED.items() if data.startswith(magic)), None)):
         return data
-    with gzip.open(io.BytesIO(data)) as unpacked:
-        while unpacked.read(2**20):
-            check_limit("bytes of text", unpacked.tell(), f"{source}, unpacked,", "save it as parquet")
-    return gzip.decompress(data)
+    size = 0
+    with unpack(io.BytesIO(data)) as unpacked:
+        while block := unpacked.read(2**20):
+            check_limit("bytes of text", size := size + len(block), f"{source}, unpacked,", "save it as parquet")
+    with unpack(io.BytesIO(data)) as unpacked:
+        return bytes(unpacked.read())
+
+# %% ../../nbs/api/tables/sources.ipynb #de2801cc
+_NO_TABLE = re.compile(r"(?i)(?:^|/)(?:\.|__MACOSX/|readme|licen[cs]e|index$)|(?:/|\.(?:md|pdf|names|html?|docx?))$")
+
+
+def _is_workbook(data: bytes) -> bool:
+    if not data.startswith(b"PK\x03\x04"):
+        return data.startswith(b"\xd0\xcf\x11\xe0")
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return any(name.endswith("workbook.xml") for name in archive.namelist())
+
+
+def _unzipped(data: bytes, source: str, choice: int | str | None, notes: list[Note]) -> tuple[bytes, bool]:
+    """The table's file in the archive `data`, and whether it took `choice` to find it."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if {"mimetype", "[Content_Types].xml"} & set(archive.namelist()):
+            raise ConfigError(f"{source} is an office document, but no xlsx workbook; save it as xlsx or CSV")
+        names = [name for name in archive.namelist() if not _NO_TABLE.search(name)]
+        if not names or (len(names) > 1 and choice is None):
+            found = f"{listed(names)}; choose one with --sheet" if names else "no table"
+            raise ConfigError(f"the zip file {source} holds {found}")
+        member = archive.getinfo(
+            locate(choice, names, "--sheet", "file") if len(names) > 1 and choice is not None else names[0]
+        )
+        check_limit("bytes of text", member.file_size, f"{source}, unpacked,", "save it as parquet")
+        notes.append(Note("Read one file of a zip file.", "info", "file", f"It is {quoted(member.filename)}."))
+        try:
+            with archive.open(member) as file:
+                return file.read(member.file_size), len(names) > 1
+        except RuntimeError as error:  # a password, or an unknown method
+            raise ConfigError(
+                f"cannot unpack {source}: it has a password or a rare compression; unpack it first"
+            ) from error
+
+# %% ../../nbs/api/tables/sources.ipynb #1e21fccb
+_FOREIGN = {
+    b"%PDF-": "a PDF",
+    b"ARROW1": "an Arrow file",
+    b"7z\xbc\xaf": "a 7z file",
+    b"PK\x03\x04": "a zip file in a zip file",
+}
+_PARQUET = re.compile(rb"PAR1[\x00-\x08\x0e-\x1f]")  # Not a column called PAR1.
+
+
+def _text_table(text: str, source: str, options: TableOptions, notes: list[Note]) -> tuple[Table, set[str]]:
+    if re.match(r"\s*+(?:<[?!]|<html|<table)", text):
+        raise ConfigError(f"{source} holds XML or HTML; save it as CSV, parquet or xlsx")
+    if JSON.match(text):
+        return json_table(text, source), {"encoding"}
+    if options.skip_rows is None and options.separator is None and (ARFF.match(text) or is_libsvm(text)):
+        return (arff_table if ARFF.match(text) else libsvm_table)(text, source), {"encoding"}
+    quotes = text.startswith('"') and '\n"' in text[:100_000]
+    return lay_out(text_grid(text, source, options, notes), options, notes, quotes), set(_LAYOUT) - {"sheet"}
 
 
 def _file_table(file: io.BufferedReader, source: str, options: TableOptions) -> tuple[Table, set[str]]:
     """The table, and the options of `_LAYOUT` that its format has a use for."""
     if file.seekable() and _PARQUET.match(file.peek(5)):
         return parquet_table(file, source), set()
-    data, notes = _contents(file, source), list[Note]()
-    if foreign := next((kind for magic, kind in _FOREIGN.items() if data.startswith(magic)), None):
-        raise ConfigError(f"{source} is {foreign}; save it as CSV (which may be gzipped), parquet or xlsx")
-    if _PARQUET.match(data):
-        return parquet_table(pa.BufferReader(data), source), set()
-    if data.startswith(b"PK\x03\x04"):
+    data, notes, chosen = _contents(file, source), list[Note](), False
+    if data.startswith(b"PK\x03\x04") and not _is_workbook(data):
+        data, chosen = _unzipped(data, source, options.sheet, notes)
+        options = options.replace(sheet=None) if chosen else options
+    if _is_workbook(data):
         return lay_out(sheet_grid(data, source, options, notes), options, notes), {"sheet", "header", "skip_rows"}
-    text = _text(data, source, options.encoding, notes)
-    del data
-    if re.match(r'\s*+(?:\[\s*[\[{]|\{\s*"|<[?!]|<html|<table)', text):
-        raise ConfigError(f"{source} holds JSON, XML or HTML; save it as CSV, parquet or xlsx")
-    if options.skip_rows is None and options.separator is None and (ARFF.match(text) or is_libsvm(text)):
-        return (arff_table if ARFF.match(text) else libsvm_table)(text, source), {"encoding"}
-    quotes = text.startswith('"') and '\n"' in text[:100_000]
-    return lay_out(text_grid(text, source, options, notes), options, notes, quotes), set(_LAYOUT) - {"sheet"}
+    foreign = next((kind for magic, kind in _FOREIGN.items() if data.startswith(magic)), None)
+    if foreign or data[257:263] in (b"ustar\0", b"ustar "):
+        raise ConfigError(f"{source} is {foreign or 'a tar file'}; unpack it, or save it as CSV, parquet or xlsx")
+    if _PARQUET.match(data):
+        table, used = parquet_table(pa.BufferReader(data), source), set[str]()
+    else:
+        text = _text(data, source, options.encoding, notes)
+        del data
+        table, used = _text_table(text, source, options, notes)
+    return table, used | ({"sheet"} if chosen else set())
 
 # %% ../../nbs/api/tables/sources.ipynb #0756f780
 _LAYOUT = ("separator", "encoding", "ragged", "sheet", "header", "skip_rows")
@@ -102,7 +168,7 @@ def _checked(table: Table, used: set[str], options: TableOptions) -> Table:
 
 @contextmanager
 def open_table(source: Any, options: TableOptions, headless: bool = False) -> Iterator[Table]:
-    """The table in a pandas frame or a file, whose columns can be fetched while the block lasts.
+    """The table in a pandas frame, a file or a folder, whose columns can be fetched while the block lasts.
 
     A `headless` file has no header, whatever the options say.
     """
@@ -115,31 +181,52 @@ def open_table(source: Any, options: TableOptions, headless: bool = False) -> It
     if "\0" in os.fspath(source):
         raise ConfigError(f"cannot read {name}: that is not a path")
     try:
-        with open(os.path.expanduser(source), "rb") as file:
-            yield _checked(*_file_table(file, name, options.replace(header=False) if headless else options), options)
+        if os.path.isdir(path := os.path.expanduser(source)):
+            yield _checked(folder_table(Path(path), name), set(), options)
+            return
+        with open(path, "rb") as file:
+            table = _checked(*_file_table(file, name, options.replace(header=False) if headless else options), options)
+            has_sizes = os.path.isfile(sizes := f"{path}.query")
+            yield with_query_sizes(table, read_text(sizes, "query file")) if has_sizes else table
     except MemoryError:
         raise
-    except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException) as error:
         reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({quoted(error)})"
         raise ConfigError(f"cannot read {name}: {reason}") from error
 
 # %% ../../nbs/api/tables/sources.ipynb #ff16f36e
+def _stacked(table: Table, test: Table, found: list[int | None]) -> Any:
+    """The sparse matrices of both, with the columns of the first; None unless both have one with the same codes."""
+    if table.matrix is None or test.matrix is None or any(test.levels.get(k, v) != v for k, v in table.levels.items()):
+        return None
+    from scipy.sparse import hstack, vstack
+
+    last, empty = test.matrix.shape[1], type(test.matrix)((test.n_rows, 1))
+    if any(k is not None and k >= last for k in found[: table.matrix.shape[1]]):
+        return None
+    columns = [last if k is None else k for k in found[: table.matrix.shape[1]]]
+    return vstack([table.matrix, hstack([test.matrix, empty], format="csr")[:, columns]], format="csr")
+
+
 def append_rows(table: Table, test: Table, unneeded: set[str]) -> Table:
-    """`table` followed by the rows of `test`, which may lack the `unneeded` columns."""
+    """`table` followed by the rows of `test`, which may lack the `unneeded` columns. Its queries are new ones."""
     position = {name.casefold(): j for j, name in enumerate(test.names)}
     exact = {name: j for j, name in enumerate(test.names)}
     found = [exact.get(name, position.get(name.casefold())) for name in table.names]
     absent = [name for name, k in zip(table.names, found, strict=True) if k is None and name not in unneeded]
-    if absent and test.absent is None:
+    if absent and (not test.open_ended or table.query in absent):
         raise ConfigError(f"--test-file: {test.source} lacks {listed(absent)}; its columns are {listed(test.names)}")
-    check_shape(table.n_rows + test.n_rows, len(table.names), f"{table.source} with {test.source}")
-    notes = [Note(f"Test file: {n.text}", n.level, n.subject) for n in test.notes if n not in table.notes]
+    if (matrix := _stacked(table, test, found)) is None:
+        check_shape(table.n_rows + test.n_rows, len(table.names), f"{table.source} with {test.source}")
+    notes = [Note(f"Test file: {n.text}", n.level, n.subject, n.detail) for n in test.notes if n not in table.notes]
     if extra := [test.names[k] for k in sorted(set(range(len(test.names))) - set(found))]:
         notes.append(Note(f"Dropped, as only the test file has them: {listed(extra)}.", subject="column"))
 
     def column(j: int) -> Text | pd.Series:
         first, k = table.column(j), found[j]
-        second = pd.Series(np.full(test.n_rows, test.absent, float)) if k is None else test.column(k)
+        second = pd.Series(np.full(test.n_rows, 0.0 if test.open_ended else np.nan)) if k is None else test.column(k)
+        if table.names[j] == table.query == test.query and second.isin(first).any():
+            second = second - second.min() + first.max() + 1
         if isinstance(first, pd.Series) and isinstance(second, pd.Series) and first.dtype == second.dtype:
             return pd.concat([first, second], ignore_index=True)
         return pa.concat_arrays([trimmed(as_text(first)), trimmed(as_text(second))])
@@ -147,4 +234,5 @@ def append_rows(table: Table, test: Table, unneeded: set[str]) -> Table:
     def place(i: int) -> str:
         return table.place(i) if i < table.n_rows else test.place(i - table.n_rows)
 
-    return replace(table, n_rows=table.n_rows + test.n_rows, column=column, place=place, notes=table.notes + notes)
+    n_rows = table.n_rows + test.n_rows
+    return replace(table, n_rows=n_rows, column=column, place=place, notes=table.notes + notes, matrix=matrix)

@@ -84,15 +84,19 @@ class Remarks:
     """Gathers what was assumed, and in which columns."""
 
     def __init__(self) -> None:
-        self.columns: dict[tuple[str, Level], list[str]] = defaultdict(list)
+        self.columns: dict[tuple[str, Level], dict[str, str]] = defaultdict(dict)
 
-    def add(self, text: str, column: str, level: Level = "info") -> None:
-        """Say `text` of one more column."""
-        self.columns[text, level].append(column)
+    def add(self, text: str, column: str, level: Level = "info", detail: str = "") -> None:
+        """Say `text` of one more column. `detail` may quote its cells."""
+        self.columns[text, level][column] = detail
 
     def notes(self) -> list[Note]:
         """One note for each text."""
-        return [Note(f"{text} in {listed(names)}.", level, "column") for (text, level), names in self.columns.items()]
+        notes = []
+        for (text, level), columns in self.columns.items():
+            details = listed((f"{quoted(name)}: {detail}" for name, detail in columns.items() if detail), str)
+            notes.append(Note(f"{text} in {listed(columns)}.", level, "column", details))
+        return notes
 
 # %% ../../nbs/api/tables/values.ipynb #0301ed72
 class Conventions:
@@ -199,11 +203,13 @@ def _numbers(file: Conventions, levels: _Levels, kind: Kind) -> pd.Series | None
         )
     if not either.all():
         examples = listed(levels.cells.filter(~either)[:3].to_pylist())
-        remark(f"No number, so missing: {counted(levels.sizes[~either].sum(), 'cell')} ({examples})")
+        remark(f"No number, so missing: {counted(levels.sizes[~either].sum(), 'cell')}", detail=examples)
     if mark == "," and matches(read.digits, ".*[.,].*").any():
         remark("The decimal mark is a comma (--decimal overrides)")
-    if read.unit:
-        remark("Percentages are fractions" if read.unit == "%" else f"The unit {quoted(read.unit)} is left off")
+    if read.unit == "%":
+        remark("Percentages are fractions")
+    elif read.unit:
+        remark("The unit is left off", detail=quoted(read.unit))
     return levels.spread(read.values(mark))
 
 # %% ../../nbs/api/tables/values.ipynb #5bb50ca7
@@ -221,7 +227,7 @@ def _dates(file: Conventions, levels: _Levels) -> pd.Series | None:
     if len(short := np.flatnonzero(~matches(levels.cells, r"[^:]*\d{4}.*"))):
         latest = short[values[short].argmax()]
         example = f"{quoted(levels.cells[latest].as_py())} is {values[latest].astype('datetime64[D]')}"
-        file.remarks.add(f"Two-digit years run from 1969 to 2068, so {example},", levels.name)
+        file.remarks.add("Two-digit years run from 1969 to 2068", levels.name, detail=example)
     return levels.spread(values)
 
 
@@ -245,9 +251,9 @@ def _typed(file: Conventions, levels: _Levels, kind: Kind) -> pd.Series | None:
     if (values := _dates(file, levels)) is None:
         values = _numbers(file, levels, kind)
     if values is None and kind is None and levels.share(like := matches(cells, DATE_LIKE)) >= 0.5:
-        text = f"values such as {quoted(cells[like.argmax()].as_py())} are not read as dates, so they are categories"
+        text = "values that look like dates are not read as dates, so they are categories"
         remedy = "write them as 2024-01-31 or 2024-01-31 10:00-05:00, or give --categorical"
-        file.remarks.add(f"{text} ({remedy}),", levels.name, "warning")
+        file.remarks.add(f"{text} ({remedy}),", levels.name, "warning", quoted(cells[like.argmax()].as_py()))
     return values
 
 # %% ../../nbs/api/tables/values.ipynb #51470cd0
@@ -273,8 +279,9 @@ class ColumnReader:
         """What was assumed in the columns read so far."""
         notes = self.remarks.notes()
         if marks := [f"{quoted(mark)} ({count:,})" for mark, count in self.marked.most_common() if mark and count]:
-            text = f"Read as missing: {listed(marks, str)} (among categories, --missing replaces these marks)."
-            notes.append(Note(text, subject="column"))
+            count = counted(sum(count for mark, count in self.marked.items() if mark), "cell")
+            text = f"Read as missing: {count} with a mark such as NA (among categories, --missing replaces the marks)."
+            notes.append(Note(text, "info", "column", listed(marks, str)))
         return notes
 
     def read(self, j: int, kind: Kind = None) -> pd.Series:
@@ -316,7 +323,8 @@ class ColumnReader:
         )
         coded = trimmed(written.dictionary).dictionary_encode()
         levels = _Levels(name, coded.dictionary, coded.indices.take(written.indices).to_numpy(), self.table.place)
-        blank = marked = among(levels.cells, MISSING if self.options.missing is None else ("", *self.options.missing))
+        usual = [mark for mark in MISSING if not mark or mark not in self.table.levels.get(name, ())]
+        blank = marked = among(levels.cells, usual if self.options.missing is None else ("", *self.options.missing))
         values = None
         if kind == "categorical":  # Numbers keep their order as categories, unless two would become one.
             with suppress(ConfigError):
@@ -327,7 +335,7 @@ class ColumnReader:
             blank = marked | among(levels.cells, MISSING) | matches(levels.cells, NO_NUMBER)
             values = _typed(self.file, levels.without(blank), kind)
         if values is None:
-            if self.options.missing is None and _is_code(levels.cells, marked):
+            if self.options.missing is None and "NA" in usual and _is_code(levels.cells, marked):
                 marked &= ~among(levels.cells, ("NA",))
                 text = "'NA' stands among similar codes, so it is a category (--missing NA overrides)"
                 self.remarks.add(text, name, "warning")

@@ -1,18 +1,13 @@
-"""How often `builds compare` errs on altered wheels of LightGBM, and whether `builds bisect` finds a commit.
+"""How long `builds compare` takes, and how often it errs, on altered wheels of LightGBM. Run it on an idle machine.
 
-    python tests/builds/benchmark.py equal 50     two wheels that differ by a comment
-    python tests/builds/benchmark.py slower 20    the new wheel spends 20% more time in each fit
-    python tests/builds/benchmark.py bisect 1     30 commits, of which one lowers the learning rate
+    python tests/builds/benchmark.py default 1    the whole default comparison of two wheels that differ by a comment
+    python tests/builds/benchmark.py equal 50     time and memory of those two, on one small entry
+    python tests/builds/benchmark.py slower 20    the same, where the new wheel spends 20% more time in each fit
 
-Each comparison judges all four aspects with the default tolerances, on one small entry. The load is printed, since the
-answers depend on how busy the machine is. Most of the time goes into starting processes, so both wheels are kept from
-importing scikit-learn, which no fit uses.
+The builds are installed before the clock starts, and no score comes from the store.
 """
 
 import os
-import random
-import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -20,10 +15,11 @@ import zipfile
 from collections import Counter
 from pathlib import Path
 
-from boosters_eval.builds import bisect_builds, compare_builds
+from boosters_eval.builds import compare_builds
+from boosters_eval.installs import install
 from boosters_eval.installs.build import package_files
 
-SETTINGS = {"data": "synthetic_reg_small", "seeds": 1, "n_estimators": 30, "jobs": 1, "quiet": True}
+ONE_ENTRY = {"data": "synthetic_reg_small", "seeds": 1, "n_estimators": 30, "aspects": ["time", "memory"]}
 INFO = "lightgbm-4.99.dist-info"
 SLOWER = """
 import time as _time
@@ -36,19 +32,6 @@ def train(*arguments, **options):
         sum(range(1000))
     return model
 """
-WORSE = """
-_train = train
-def train(params, *arguments, **options):
-    return _train(params | {"learning_rate": 0.2 * params["learning_rate"]}, *arguments, **options)
-"""
-PROJECT = """
-[project]
-name = "lightgbm"
-version = "4.99"
-[build-system]
-requires = ["hatchling"]
-build-backend = "hatchling.build"
-"""
 
 
 def wheel(folder, addition):
@@ -58,8 +41,6 @@ def wheel(folder, addition):
             content = file.read_bytes()
             if name == "lightgbm/__init__.py":
                 content += addition.encode()
-            if name == "lightgbm/compat.py":
-                content = content.replace(b"from sklearn", b"from no_sklearn")
             archive.writestr(name, content)
         archive.writestr(f"{INFO}/METADATA", "Metadata-Version: 2.1\nName: lightgbm\nVersion: 4.99\n")
         archive.writestr(f"{INFO}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
@@ -67,47 +48,26 @@ def wheel(folder, addition):
     return path
 
 
-def comparisons(folder, addition, times):
-    old, new = wheel(folder / "old", "# old\n"), wheel(folder / "new", addition)
-    outcomes = Counter()
+def comparisons(folder, addition, settings, times):
+    old, new, outcomes = wheel(folder / "old", "# old\n"), wheel(folder / "new", addition), Counter()
+    install(old), install(new)
     for _ in range(times):
-        started, result = time.perf_counter(), compare_builds(old, new, **SETTINGS)
-        [training] = [verdict for verdict in result.verdicts if verdict.metric == "fit_seconds"]
-        others = [f"{v.metric} {v.status}" for v in result.verdicts if v is not training and v.status != "ok"]
-        outcomes[f"exit {result.exit_code}, training time {training.status}"] += 1
+        started, result = time.perf_counter(), compare_builds(old, new, fresh=True, quiet=True, **settings)
+        fits = [verdict for verdict in result.verdicts if verdict.metric == "fit_seconds"]
+        changes = sorted(f"{verdict.change:+.3f}" for verdict in fits if verdict.change is not None)
+        outcomes[f"exit {result.exit_code}"] += 1
         print(
-            f"exit {result.exit_code}; training {training.status} {training.change:+.3f} of {training.baseline:.3f} s, "
-            f"{training.evidence()}; "
-            f"{time.perf_counter() - started:.0f} s; load {os.getloadavg()[0]:.1f}",
-            *others,
-            sep="; ",
+            f"exit {result.exit_code} in {time.perf_counter() - started:.0f} s at load {os.getloadavg()[0]:.1f};",
+            f"{max((verdict.sessions for verdict in fits), default=0)} sessions; training {' '.join(changes)};",
+            dict(Counter(str(verdict.status) for verdict in result.verdicts)),
             flush=True,
         )
     print(dict(outcomes))
-
-
-def bisection(repo):
-    shutil.copytree(package_files("lightgbm")["lightgbm/__init__.py"].parent, repo / "lightgbm")
-    (repo / "pyproject.toml").write_text(PROJECT)
-    (repo / ".gitignore").write_text("__pycache__\n")
-    git, planted = ["git", "-C", repo, "-c", "user.name=benchmark", "-c", "user.email="], random.randint(1, 30)
-    subprocess.run([*git, "init", "--quiet", "--initial-branch=main"], check=True)
-    for i in range(31):
-        with (repo / "lightgbm/__init__.py").open("a") as file:
-            file.write(WORSE if i == planted else f"# {i}\n")
-        subprocess.run([*git, "add", "--all"], check=True)
-        subprocess.run([*git, "commit", "--quiet", "-m", f"Change {i}"], check=True)
-    started = time.perf_counter()
-    found = bisect_builds(repo=repo, good="HEAD~30", aspects=["quality"], **SETTINGS)
-    print(f"planted: Change {planted}. {found} ({len(found.steps)} steps, {time.perf_counter() - started:.0f} s)")
 
 
 if __name__ == "__main__":
     kind, times = sys.argv[1], int(sys.argv[2])
     with tempfile.TemporaryDirectory() as name:
         os.environ["BOOSTERS_EVAL_CACHE"] = f"{name}/cache"
-        if kind == "bisect":
-            for i in range(times):
-                bisection(Path(name) / f"repo-{i}")
-        else:
-            comparisons(Path(name), {"equal": "# new\n", "slower": SLOWER}[kind], times)
+        addition = {"default": "# new\n", "equal": "# new\n", "slower": SLOWER}[kind]
+        comparisons(Path(name), addition, {} if kind == "default" else ONE_ENTRY, times)

@@ -16,7 +16,9 @@ SCORE, TIME = Sensitivity(0.005, 0.02), Sensitivity(0.1, 0.1, lasting=3, noise=0
 
 @pytest.fixture(scope="module")
 def results():
-    return compare("diabetes", libraries=["lightgbm"], seeds=2, n_estimators=3, in_process=True, quiet=True)
+    return compare(
+        "diabetes", params="matched", libraries=["lightgbm"], seeds=2, n_estimators=3, in_process=True, quiet=True
+    )
 
 
 def scaled(results, score=1.0, seconds=1.0, **provenance):
@@ -43,7 +45,9 @@ def test_steps_and_drift_are_found_in_the_order_of_the_commits(results, here):
 
 
 def test_another_machine_or_setup_is_no_step(results, here):
-    deeper = compare("diabetes", libraries=["lightgbm"], seeds=2, n_estimators=30, in_process=True, quiet=True)
+    deeper = compare(
+        "diabetes", params="matched", libraries=["lightgbm"], seeds=2, n_estimators=30, in_process=True, quiet=True
+    )
     for i in range(12):
         run = scaled(deeper if i >= 9 else results, seconds=3 if i >= 4 else 1, machine="slow" if i >= 4 else "fast")
         add_to_history(replace(run, provenance=run.provenance.replace(created=f"2026-01-{i + 10}")), "history")

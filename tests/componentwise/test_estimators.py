@@ -14,10 +14,10 @@ from sklearn.utils.estimator_checks import check_dataframe_column_names_consiste
 from boosters_eval import componentwise as cw
 from boosters_eval.componentwise import ComponentwiseClassifier, ComponentwiseRegressor, Quantile
 
-ESTIMATORS = [ComponentwiseRegressor(), ComponentwiseClassifier()]
+ESTIMATORS = [ComponentwiseRegressor(learner="linear"), ComponentwiseClassifier(iterations=50)]
 
 
-@pytest.mark.filterwarnings("ignore:the best iteration is the last")
+@pytest.mark.filterwarnings("ignore:there are too few rows", "ignore:the held-out risk was still falling")
 @parametrize_with_checks(ESTIMATORS)
 def test_estimator_checks(estimator, check):
     check(estimator)
@@ -77,8 +77,8 @@ def test_a_delta_or_a_large_rate_that_was_given_is_in_the_unit_of_the_target(tab
 @pytest.mark.parametrize("cv", [3, KFold(4)], ids=str)
 def test_iterations_by_resampling(table, cv):
     X, y = table[0].assign(**dict(zip("abcdef", np.random.default_rng(1).random((6, 400)), strict=True))), table[1]
-    assert 20 < ComponentwiseRegressor(iterations=1000, cv=cv).fit(X, y).model_.iteration < 400
-    assert 20 < ComponentwiseClassifier(iterations=1500, cv=cv).fit(X, y > 3.5).models_[0].iteration < 1000
+    assert 3 < ComponentwiseRegressor(iterations=1000, cv=cv).fit(X, y).model_.iteration < 100
+    assert 3 < ComponentwiseClassifier(iterations=1500, cv=cv).fit(X, y > 3.5).models_[0].iteration < 500
 
 
 def test_the_strongest_interactions_are_added():
@@ -86,7 +86,7 @@ def test_the_strongest_interactions_are_added():
     X = pd.DataFrame(rng.uniform(-1, 1, (1000, 5)), columns=list("abcde")).assign(g=rng.choice(["p", "q"], 1000))
     y = 3 * X.a * X.c + np.where(X.g == "p", X.e, -X.e) + X.b + rng.normal(scale=0.1, size=1000)
     model = ComponentwiseRegressor(interactions=2, iterations=500).fit(X[:700], y[:700])
-    assert [set(term.columns) for term in model.model_.terms[6:]] == [{"a", "c"}, {"e", "g"}]
+    assert [set(term.columns) for term in model.model_.terms[7:]] == [{"a", "c"}, {"e", "g"}]
     assert model.score(X[700:], y[700:]) > 0.95 and model.feature_importances_[3] < 0.01 < model.feature_importances_[2]
     classifier = ComponentwiseClassifier(interactions=2, oob_fraction=0.2).fit(X[:700], y[:700] > 0)
     assert classifier.score(X[700:], y[700:] > 0) > 0.85

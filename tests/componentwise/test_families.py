@@ -84,7 +84,7 @@ def test_location_and_scale_equal_gamboostlss(family, loss, risk):
     y = {"gaussian": train.y, "gamma": train.y_count + 0.5, "negbin": train.y_count}[family]
     frame = train[["x_unif", "x_skew", "x_noise"]].assign(y=y)
     with pytest.warns(match="overshoot") if family == "gamma" else nullcontext():  # as they do in gamboostLSS
-        model = cw.boost_splines(frame, "y", 150, loss=loss, learning_rate=0.1)
+        model = cw.boost_splines(frame, "y", 150, df=4, loss=loss, learning_rate=0.1)
     assert_allclose(model.predict()[["mu", "sigma"]], expected[[f"{family}_mu", f"{family}_sigma"]], atol=1e-4)
     assert model.log.risk.iloc[-1] == approx(risk, rel=1e-6) and len(model.selected()) == 300
 

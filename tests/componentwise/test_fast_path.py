@@ -66,6 +66,15 @@ def test_fast_equals_plain_on_any_number_of_threads(loss):
         assert_identical(fast, mixed_model(loss, n_threads=n_threads).train(200))
 
 
+@pytest.mark.parametrize("loss", LOSSES, ids=str)
+def test_so_it_does_with_centred_learners_and_a_line_search(loss):
+    fast, plain = (
+        mixed_model(loss, 600, unbiased=True, line_search=True, fast=fast).train(25) for fast in (True, False)
+    )
+    assert fast.selected() == plain.selected() and len(set(fast.selected())) >= 5
+    assert_allclose(fast.predict(), plain.predict(), atol=1e-6)
+
+
 @settings(max_examples=12, deadline=None, derandomize=True)
 @given(st.sampled_from(LOSSES), st.integers(60, 300), st.integers(0, 1000))
 def test_fast_equals_plain_when_small_samples_are_tracked(loss, n_rows, seed):
@@ -74,24 +83,39 @@ def test_fast_equals_plain_when_small_samples_are_tracked(loss, n_rows, seed):
         assert_equivalent(*(mixed_model(loss, n_rows, seed, fast=fast).train(60) for fast in (True, False)))
 
 
-def noisy_splines(loss, iterations):
+@pytest.mark.parametrize("unbiased", [False, True])
+def test_so_it_does_with_many_lines_on_few_rows(unbiased, monkeypatch):
+    monkeypatch.setattr(cw.training.lines, "LEAST_LINES", 10)
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(5, 2, (40, 30))).add_prefix("x").assign(constant=3.0, g=list("abcd") * 10)
+    frame = frame.assign(y=rng.poisson(np.exp((frame.x0 - frame.x1) / 4)), x1=frame.x1.mask(frame.index < 3))
+    options = {"loss": cw.Poisson(), "weights": rng.integers(0, 3, 40), "unbiased": unbiased}
+    fast, plain = (cw.boost_linear(frame, "y", 40, fast=fast, **options) for fast in (True, False))
+    assert len(fast.trainer.booster._selectors[0]._lines._lines.members) == 30
+    assert_equivalent(fast, plain)
+    with pytest.warns(match="the last one"):
+        assert_allclose(fast.cross_validate(3, 2).risk, plain.cross_validate(3, 2).risk)
+
+
+def noisy_splines(loss, iterations, **options):
     rng = np.random.default_rng(1)
     frame = pd.DataFrame(rng.random((3000, 40))).add_prefix("x")
     frame["y"] = rng.binomial(1, 0.5 + 0.3 * np.sin(6 * frame.x0))
-    return cw.boost_splines(frame, "y", iterations, loss=loss, learning_rate=0.1)
+    return cw.boost_splines(frame, "y", iterations, df=4, loss=loss, learning_rate=0.1, **options)
 
 
 @pytest.mark.parametrize("loss", LOSSES, ids=str)
-@pytest.mark.filterwarnings("ignore:the training risk is higher")
+@pytest.mark.filterwarnings("ignore:the steps overshoot")
 def test_no_bound_is_ever_below_its_root(loss):
-    model = noisy_splines(loss, 1)
-    memory = model._trainer.booster.loop.state
-    designs = [term.design(model._data.inbag.frame).T.tocsr() for term in model.terms]
-    transforms = memory.designs.transforms.reshape(-1, 24, 24)
+    unbiased = isinstance(loss, cw.Binomial | cw.Quantile | cw.Huber)
+    model = noisy_splines(loss, 1, unbiased=unbiased, line_search=unbiased)
+    memory = model.trainer.booster.loop.state
+    designs = [term.design(model.data.inbag.frame).T.tocsr() for term in model.terms[-40:]]
+    transforms = memory.designs.transforms[unbiased:].reshape(-1, 24, 24)
     for iteration in range(7, 700, 13):
         model.train(iteration)
         roots = np.array([np.linalg.norm(A @ (Z @ memory.rows.wu)) for A, Z in zip(transforms, designs, strict=True)])
-        assert (roots <= memory.bounds.upper * (1 + 1e-9)).all()
+        assert (roots <= memory.bounds.upper[-40:] * (1 + 1e-9)).all()
 
 
 @pytest.mark.parametrize("loss", [cw.Quadratic(), cw.Binomial()], ids=str)
@@ -100,9 +124,9 @@ def test_the_cap_on_blocks_changes_only_the_work(loss, monkeypatch):
     for max_bytes in (0, 30_000, 10**8):
         monkeypatch.setattr(state, "TRACKING_BYTES", max_bytes)
         models.append(noisy_splines(loss, 1500))
-        assert models[-1]._trainer.booster.loop.state.tracker.blocks.nbytes <= max_bytes
+        assert models[-1].trainer.booster.loop.state.tracker.blocks.nbytes <= max_bytes
         assert_identical(models[0], models[-1])
-    untracked, _, tracked = (model._trainer.booster.loop.state.tracker.fits.sum() for model in models)
+    untracked, _, tracked = (model.trainer.booster.loop.state.tracker.fits.sum() for model in models)
     assert tracked < untracked / 2 and untracked < 40 * 1500
 
 
@@ -113,6 +137,7 @@ def test_models_train_side_by_side_and_leave_no_thread():
     assert not [thread for thread in threading.enumerate() if thread.name == "componentwise"]
 
 
+@pytest.mark.nightly
 def test_a_new_process_uses_the_cache_and_threads_beside_openmp():
     noisy_splines(cw.Quadratic(), 1)
     script = """
@@ -124,7 +149,7 @@ X = np.random.default_rng(0).random((6000, 3))
 for _ in range(2):
     xgboost.XGBRegressor(n_estimators=2, n_jobs=2).fit(X, X[:, 0])
     lightgbm.LGBMRegressor(n_estimators=2, n_jobs=2, verbose=-1).fit(X, X[:, 0])
-    assert cw.ComponentwiseRegressor(n_threads=2).fit(X, X[:, 0]).score(X, X[:, 0]) > 0.99
+    assert cw.ComponentwiseRegressor(iterations=200, n_threads=2).fit(X, X[:, 0]).score(X, X[:, 0]) > 0.99
 assert cw.engine.loop.run.stats.cache_hits and not cw.engine.loop.run.stats.cache_misses
 """
     subprocess.run(

@@ -90,7 +90,7 @@ def test_threads_change_nothing_and_the_model_stays_as_it_was(data):
 @pytest.mark.parametrize("method", ["bootstrap", "kfold", "subsampling"])
 def test_how_folds_are_drawn(data, method):
     def draw(groups=None, strata=None, weights=None):
-        folds = make_folds(cw.Compboost(data, "y", weights=weights)._data, 5, method, groups, strata, 0)
+        folds = make_folds(cw.Compboost(data, "y", weights=weights).data, 5, method, groups, strata, 0)
         return pd.DataFrame([folds.weights(i) for i in range(5)]).T
 
     share = {"bootstrap": 1, "kfold": 0.8, "subsampling": 0.5}[method]
@@ -187,8 +187,13 @@ def test_bands_cover_a_curve_that_is_not_shrunk():
     for seed in range(10):
         rng = np.random.default_rng(seed)
         frame = pd.DataFrame({"a": np.linspace(0, 1, 200)})
-        model = cw.boost_splines(frame.assign(y=np.sin(5 * frame.a) + rng.normal(size=200)), "y", 20, learning_rate=0.5)
-        bands, truth = model.confidence_bands("a", 0.8, at, resamples=50), np.sin(5 * at) - np.sin(5 * frame.a).mean()
+        model = cw.boost_splines(
+            frame.assign(y=np.sin(5 * frame.a) + rng.normal(size=200)), "y", 20, df=4, learning_rate=0.5
+        )
+        bands, truth = (
+            model.confidence_bands("a", 0.8, at, resamples=50, undersmooth=1),
+            np.sin(5 * at) - np.sin(5 * frame.a).mean(),
+        )
         assert_allclose(bands.effect, model.partial_effect("a", at=at)[20])
         covered.append((bands.lower < truth) & (truth < bands.upper))
     assert 0.65 < np.mean(covered) < 0.92
@@ -200,13 +205,14 @@ def test_bands_are_drawn_for_a_parameter_and_for_levels(data):
     bands = model.confidence_bands("a", parameter="sigma", resamples=5)
     model.plot_effect("a", parameter="sigma", bands=bands, ax=curve)
     assert curve.get_ylabel() == "effect of a on sigma" and (curve.lines[0].get_ydata() == bands.effect).all()
+    model = cw.boost_splines(data[["id", "y"]], "y", 5)
     assert len(model.plot_effect("id", bands=True, ax=points).collections[0].get_segments()) == 10
 
 
 def test_the_summary_keeps_names_as_text(data):
     name = "<script>\x1b[31m"
     model = cw.boost_splines(
-        data[["a", "b", "amount"]].rename(columns={"a": name}), "amount", 0, loss=cw.Gamma(), oob_fraction=0.2
+        data[["a", "b", "amount"]].rename(columns={"a": name}), "amount", 0, df=4, loss=cw.Gamma(), oob_fraction=0.2
     )
     assert "0 of 2 selected" in str(model.summary()) and model.coefficients(named=True).empty
     summary = model.train(30).summary()

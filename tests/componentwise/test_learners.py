@@ -21,7 +21,7 @@ READINGS = [f"s{j}" for j in range(1, 13)]
 SHAPES = {"increasing": (1, 1), "decreasing": (1, -1), "convex": (2, 1), "concave": (2, -1)}
 CASES = {
     **{
-        shape: [("a", cw.PSpline(constraint=shape)), ("b", cw.PSpline(constraint=shape)), ("z", cw.Polynomial())]
+        shape: [*((name, cw.PSpline(constraint=shape, constrain="steps")) for name in "ab"), ("z", cw.Polynomial())]
         for shape in SHAPES
     },
     "cyclic": [("hour", cw.PSpline(cyclic=True, boundary=(0, 24))), ("a", cw.PSpline())],
@@ -39,7 +39,7 @@ def boost(data, learners, iterations=40, target="y", **options):
 
 
 def one_step(data, learner, column="a", **options):
-    return boost(data, [(column, learner)], 1, learning_rate=1, offset=0, **options)
+    return boost(data, [(column, learner)], 1, learning_rate=1, offset=0, missing="zero", **options)
 
 
 @pytest.mark.parametrize("fast", [True, False])
@@ -115,6 +115,14 @@ def test_the_banded_fit_equals_the_dense_one(data, settings, monkeypatch):
     assert_allclose(banded.predict()[data.w > 0], dense.predict()[data.w > 0], atol=1e-4)
 
 
+def test_so_it_does_in_an_unbiased_model(data, monkeypatch):
+    learners = [("a", cw.PSpline(260, df=6)), ("z", cw.Polynomial())]
+    banded = boost(data, learners, unbiased=True)
+    monkeypatch.setattr(cw.learners.fitters, "MAX_BAND_WIDTH", 1000)
+    assert set(banded.selected()) == {"a", "z"}
+    assert_allclose(banded.predict(), boost(data, learners, unbiased=True).predict(), atol=1e-4)
+
+
 @pytest.mark.parametrize("centered", [False, True])
 def test_four_thousand_knots_need_no_square_matrix(data, centered):
     few = one_step(data, cw.PSpline(300, centered=centered)).predict()
@@ -138,8 +146,8 @@ DATES = {
 def test_dates_are_days(data, kind):
     frame = data[["y"]].assign(day=(100 * data.a).round())
     dated = frame.assign(day=DATES[kind](pd.to_datetime(frame.day, unit="D")))
-    expected = cw.boost_splines(frame, "y").predict()
-    assert_allclose(cw.boost_splines(dated, "y").predict(dated), expected)
+    expected = cw.boost_splines(frame, "y", 100).predict()
+    assert_allclose(cw.boost_splines(dated, "y", 100).predict(dated), expected)
     assert_allclose(
         cw.ComponentwiseRegressor(iterations=100, learning_rate=0.05)
         .fit(dated[["day"]], frame.y)
@@ -163,7 +171,7 @@ def test_other_tables(data, convert):
 
 EVERY_KIND = [
     *(learner for name in ("cyclic", "random", "signal") for learner in CASES[name][:-1]),
-    ("a", cw.PSpline(3, constraint="decreasing", knots="quantile", extrapolation="flat")),
+    ("a", cw.PSpline(3, constraint="decreasing", constrain="steps", knots="quantile", extrapolation="flat")),
     ("b", cw.PSpline(1, by="g", df=5)),
 ]
 
@@ -224,7 +232,7 @@ def test_version_1_keeps_its_offsets_and_custom_learners(offset, tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda d: d.pop("terms"), "terms: is required"),
+        (lambda d: d.pop("terms"), "not a whole file of version 2"),
         (lambda d: d["start"].update(constants=[0, 0]), "2 constants for 1 parameters"),
         (lambda d: d["terms"][0].update(parameter=1), "names parameter 1"),
         (lambda d: d["terms"][0]["basis"].update(n_knots=70_000_000_000), "corrupt"),

@@ -27,7 +27,11 @@ def frame():
 
 def one_step(frame, column, learner, **options):
     """A whole step of one learner from zero, which is that learner's own fit to the target."""
-    return cw.Compboost(frame, "y", learning_rate=1, offset=0, **options).add_baselearner(column, learner).train(1)
+    return (
+        cw.Compboost(frame, "y", learning_rate=1, offset=0, missing="zero", **options)
+        .add_baselearner(column, learner)
+        .train(1)
+    )
 
 
 def fit_stump(x, u, w):
@@ -71,11 +75,11 @@ def test_an_interruption_keeps_the_steps_and_training_goes_on(frame):
             raise KeyboardInterrupt
         return y - f
 
-    model = cw.boost_splines(frame, "y", 0, loss=cw.CustomLoss(lambda y, f: (y - f) ** 2, gradient), n_threads=2)
+    model = cw.boost_splines(frame, "y", 0, loss=cw.CustomLoss(lambda y, f: (y - f) ** 2, gradient), df=4, n_threads=2)
     with raises(KeyboardInterrupt):
         model.train(50)
     assert model.iteration == 20
-    assert_allclose(model.train(50).predict(frame), cw.boost_splines(frame, "y", 50).predict(frame), atol=1e-6)
+    assert_allclose(model.train(50).predict(frame), cw.boost_splines(frame, "y", 50, df=4).predict(frame), atol=1e-6)
 
 
 def test_later_changes_to_the_data_do_not_reach_the_model(frame):
@@ -87,8 +91,8 @@ def test_later_changes_to_the_data_do_not_reach_the_model(frame):
 def test_whole_weights_repeat_rows(frame):
     w = np.random.default_rng(1).integers(1, 4, 300)
     weighted, repeated = (
-        cw.boost_splines(frame, "y", weights=w),
-        cw.boost_splines(frame.loc[frame.index.repeat(w)], "y"),
+        cw.boost_splines(frame, "y", 100, weights=w),
+        cw.boost_splines(frame.loc[frame.index.repeat(w)], "y", 100),
     )
     assert_allclose(weighted.predict(frame), repeated.predict(frame), atol=1e-8)
 
@@ -107,16 +111,16 @@ def test_an_offset_for_each_row_is_an_exposure():
 @pytest.mark.parametrize("labels", [("no", "yes"), (False, True), (-1, 1), (1, 2)])
 def test_binomial_models_the_second_label(frame, labels):
     high = (frame.y > 3).astype(int)
-    model = cw.boost_splines(frame.assign(y=np.array(labels)[high]), "y", loss=cw.Binomial())
-    assert (model.predict(frame) == cw.boost_splines(frame.assign(y=high), "y", loss=cw.Binomial()).predict()).all()
+    model = cw.boost_splines(frame.assign(y=np.array(labels)[high]), "y", 30, loss=cw.Binomial())
+    assert (model.predict(frame) == cw.boost_splines(frame.assign(y=high), "y", 30, loss=cw.Binomial()).predict()).all()
 
 
 def test_a_step_that_is_too_long_is_reported(frame):
     counts = frame.assign(y=np.round(np.exp(2 * frame.y)))
     with raises(ConfigError, match=r"diverged in iteration \d+; lower learning_rate"):
-        cw.boost_splines(counts, "y", loss=cw.Poisson())
+        cw.boost_splines(counts, "y", 100, df=4, loss=cw.Poisson())
     with pytest.warns(BoostersEvalWarning, match="higher than at the start"):
-        cw.boost_splines(frame.assign(y=frame.y / 1e4), "y", 5, loss=cw.Absolute())
+        cw.boost_splines(frame.assign(y=frame.y / 1e4), "y", 5, df=4, loss=cw.Absolute())
 
 
 # Loggers
@@ -162,8 +166,8 @@ def test_trace_prints_every_n_iterations(frame, capsys):
 
 def test_a_table_out_of_bag_is_scored_and_changes_nothing(frame):
     train, held_out = frame[frame.a < 1], frame[frame.a >= 1]
-    model = cw.boost_splines(train, "y", oob=held_out)
-    assert (model.predict(frame) == cw.boost_splines(train, "y").predict(frame)).all()
+    model = cw.boost_splines(train, "y", 100, oob=held_out)
+    assert (model.predict(frame) == cw.boost_splines(train, "y", 100).predict(frame)).all()
     assert model.log.oob_risk.iloc[-1] == approx(np.sum((held_out.y - model.predict(held_out)) ** 2))
 
 
@@ -226,9 +230,9 @@ def test_custom_parts_equal_the_built_in_ones(frame, compile):
         for loss, line in ((loss, slope), (cw.Quadratic(), cw.Polynomial(intercept=False)))
     ]
     custom, built_in = (model.train(150) for model in models)
-    assert custom.selected() == built_in.selected() and set(custom.selected()) == {"a", "b"}
+    assert custom.selected() == built_in.selected() and set(custom.selected()) == {"a", "b", "b (missing)"}
     assert_allclose(custom.log[["risk", "oob_risk"]], built_in.log[["risk", "oob_risk"]], rtol=1e-6)
-    assert_allclose(custom.predict(frame), built_in.predict(frame), atol=1e-6)
+    assert_allclose(custom.contributions(frame), built_in.contributions(frame), atol=1e-6)
 
 
 def test_a_model_of_custom_learners_alone(frame):
@@ -239,7 +243,7 @@ def test_a_model_of_custom_learners_alone(frame):
 
 
 @pytest.mark.parametrize("learner", [cw.PSpline(), cw.Polynomial(2), cw.Categorical(), STUMP])
-def test_a_missing_value_is_left_out_and_contributes_nothing(frame, learner):
+def test_on_request_a_missing_value_is_left_out_and_contributes_nothing(frame, learner):
     frame["b"] = frame.b.round(1).astype("Float64").mask(frame.index < 60)
     model, complete = one_step(frame, "b", learner), one_step(frame[60:], "b", learner)
     assert_allclose(model.predict(), np.r_[np.zeros(60), complete.predict()], atol=1e-9)
@@ -259,6 +263,7 @@ def test_a_constant_column_stays_constant_on_new_values(frame, learner):
     assert_allclose(one_step(frame.assign(c=7.0), "c", learner).predict({"c": [-1e6, 8]}), frame.y.mean())
 
 
+@pytest.mark.filterwarnings("ignore:.*training did not see")
 def test_empty_and_unseen_levels_contribute_nothing(frame):
     frame["g"] = pd.Categorical(frame.g, [*"zyxwvu", "empty"])
     for learner in (cw.Categorical(), cw.Categorical(per_level=True), cw.Categorical(penalty=0)):
@@ -289,7 +294,8 @@ def test_the_unit_of_a_column_does_not_matter(frame, learner):
 
 
 def test_one_row_and_a_constant_target(frame):
-    assert_allclose(cw.boost_splines(frame[:1], "y").predict(frame), frame.y[0])
+    with pytest.warns(BoostersEvalWarning, match="too few rows"):
+        assert_allclose(cw.boost_splines(frame[:1], "y").predict(frame), frame.y[0])
     for loss in (cw.Quadratic(), cw.Huber(), cw.Absolute(), cw.Poisson()):
         assert_allclose(cw.boost_splines(frame.assign(y=3), "y", loss=loss).predict(frame, response=True), 3)
 
@@ -315,7 +321,7 @@ MISTAKES = {
     "no row in the bag": lambda f: cw.Compboost(f, "y", weights=np.zeros(300)),
     "offset must be a finite number": lambda f: cw.Compboost(f, "y", offset=np.nan),
     "has no learners": lambda f: cw.Compboost(f, "y").train(1),
-    "needs a number of iterations": lambda f: cw.boost_linear(f, "y", None),
+    "groups is for choosing the iteration": lambda f: cw.boost_linear(f, "y", 5, groups="g"),
     "iterations must be": lambda f: cw.boost_linear(f, "y", -1),
     "iteration must be a whole number from 0 to 5": lambda f: cw.boost_linear(f, "y", 5).predict(f, 6),
     "needs rows out of bag": lambda f: cw.boost_linear(f, "y", loggers=[cw.OobRiskLogger()]),

@@ -21,11 +21,16 @@ LIBRARIES = ["boosters", "xgboost", "lightgbm", "sklearn", "catboost", "componen
 
 
 @pytest.mark.parametrize("data", DATA)
+@pytest.mark.nightly
 def test_a_point_equals_a_shorter_fit_or_the_runner_says_why_not(data):
     libraries = [name for name in LIBRARIES if not get_runner(name).unavailable()]
     settings = {"libraries": libraries, "boosters": ["gbdt", "gblinear", "linear_trees"], "seeds": 1, **HERE}
-    long = compare(DATA[data], n_estimators=8, curves=True, **settings)
-    short = compare(DATA[data], n_estimators=3, **settings).table.query("status == 'ok'").set_index("candidate")
+    long = compare(DATA[data], params="matched", n_estimators=8, curves=True, **settings)
+    short = (
+        compare(DATA[data], params="matched", n_estimators=3, **settings)
+        .table.query("status == 'ok'")
+        .set_index("candidate")
+    )
     metric, curves = long.provenance.datasets["data"].metrics[0], long.curves()
     third = curves[curves["round"] == 3].set_index("candidate")[metric]
     np.testing.assert_allclose(third, short.loc[third.index, metric], rtol=1e-5)
@@ -37,7 +42,7 @@ def test_a_point_equals_a_shorter_fit_or_the_runner_says_why_not(data):
 
 @pytest.mark.parametrize("settings", [{"early_stopping_rounds": 3}, {"params": "tuned", "tuning_trials": 1}])
 def test_curves_change_no_score_and_end_where_the_fit_did(settings):
-    settings = {"libraries": ["lightgbm"], "seeds": 2, "learning_rate": 0.5, **settings, **HERE}
+    settings = {"libraries": ["lightgbm"], "params": "matched", "seeds": 2, "learning_rate": 0.5, **settings, **HERE}
     plain, curved = (compare(DATA["classes"], curves=asked, **settings) for asked in (False, True))
     assert plain.table["logloss"].equals(curved.table["logloss"])
     last = curved.curves().groupby("seed").last()
@@ -50,7 +55,7 @@ def test_curves_change_no_score_and_end_where_the_fit_did(settings):
 def test_a_higher_is_better_metric_is_read_the_right_way_up():
     rates = {"slow": TrainingConfig(learning_rate=0.01), "fast": TrainingConfig(learning_rate=0.3)}
     settings = {"libraries": ["lightgbm"], "candidates": rates, "seeds": 2, "n_estimators": 20, "metrics": ["r2"]}
-    results = compare(DATA["tiny units"], curves=True, **settings, **HERE)
+    results = compare(DATA["tiny units"], params="matched", curves=True, **settings, **HERE)
     assert results.best_rounds().set_index("label")["state"]["slow"] == "under-trained"
     reached = results.time_to_quality().set_index("label")
     assert reached["round"]["fast"] < reached["round"]["slow"] == 20
@@ -59,14 +64,16 @@ def test_a_higher_is_better_metric_is_read_the_right_way_up():
 def test_a_fit_that_stopped_early_is_not_told_to_stop_early():
     settings = {"libraries": ["lightgbm"], "seeds": 1, "max_depth": 2, "curves": True, **HERE}
     soon = {"lightgbm": {"early_stopping_min_delta": 0.05}}
-    stopped = compare(X, Y, early_stopping_rounds=1, native=soon, **settings).best_rounds().iloc[0]
+    stopped = compare(X, Y, params="matched", early_stopping_rounds=1, native=soon, **settings).best_rounds().iloc[0]
     assert stopped["gain_in_last_quarter"] > 0.01 and stopped["state"] == "near the best"
-    capped = compare(X, Y, n_estimators=8, early_stopping_rounds=5, **settings).best_rounds().iloc[0]
+    capped = compare(X, Y, params="matched", n_estimators=8, early_stopping_rounds=5, **settings).best_rounds().iloc[0]
     assert capped["state"] == "under-trained"
 
 
 def test_an_estimator_has_no_curve_and_the_report_says_so():
-    results = compare(X, Y, libraries=[], candidates={"ols": LinearRegression()}, curves=True, seeds=2, **HERE)
+    results = compare(
+        X, Y, params="matched", libraries=[], candidates={"ols": LinearRegression()}, curves=True, seeds=2, **HERE
+    )
     assert "There is no curve for estimator/ols" in results.to_markdown()
     with pytest.raises(ConfigError, match="no curves"):
         results.curves()
@@ -77,7 +84,9 @@ def worth_it():
     tuned = Candidate(name="tuned", library="lightgbm", params="tuned")
     space = {"learning_rate": [0.2, 0.5], "max_depth": [2, 3]}
     settings = {"libraries": ["lightgbm"], "candidates": [tuned], "search_space": space, "tuning_trials": 3}
-    return compare(X, Y, seeds=2, n_estimators=10, curves=True, validation_fraction=0.5, **settings, **HERE)
+    return compare(
+        X, Y, params="matched", seeds=2, n_estimators=10, curves=True, validation_fraction=0.5, **settings, **HERE
+    )
 
 
 def test_one_run_asks_whether_tuning_is_worth_it(worth_it):
@@ -99,5 +108,5 @@ def test_saved_results_keep_their_curves_and_searches(worth_it, suffix, tmp_path
     loaded = ResultCollection.load(worth_it.save(tmp_path / f"results.{suffix}"))
     for method in ("curves", "tuning", "tuned_parameters", "time_to_quality"):
         pd.testing.assert_frame_equal(getattr(loaded, method)(), getattr(worth_it, method)(), check_dtype=False)
-    before, after = (each.to_markdown().split("## Curves")[1] for each in (worth_it, loaded))
-    assert before == after and "## Tuning" in after
+    before, after = (each.to_markdown().split("Curves", 1)[1] for each in (worth_it, loaded))
+    assert before == after and "Tuning" in after

@@ -46,6 +46,7 @@ def test_only_a_clear_change_of_order_is_a_crossover():
     assert made_up({"flat": lambda n, t: 1, "nearly": lambda n, t: (n / 1000) ** 0.03}).crossovers().empty
 
 
+@pytest.mark.nightly
 def test_the_report_has_log_axes_and_keeps_text_as_text():
     report = ScalingReport(made_up({"<script>": lambda n, t: n / t}, threads=(1, 2)))
     assert {(ax.get_xscale(), ax.get_yscale()) for ax in report.plot().axes} == {("log", "log")}
@@ -82,6 +83,7 @@ class Limited(RegressorMixin, BaseEstimator):
         return np.full(len(X), self.mean_)
 
 
+@pytest.mark.nightly
 def test_running_out_is_a_result_and_ends_that_candidates_sizes():
     import sys
 
@@ -97,6 +99,7 @@ def test_running_out_is_a_result_and_ends_that_candidates_sizes():
     )
 
 
+@pytest.mark.nightly
 def test_the_command_samples_a_file_and_writes_its_outputs(here):
     X = np.random.default_rng(0).normal(size=(1000, 3))
     pd.DataFrame(X, columns=list("abc")).assign(y=np.sin(3 * X[:, 0])).to_csv("waves.csv", index=False)
@@ -127,6 +130,11 @@ def test_the_command_samples_a_file_and_writes_its_outputs(here):
 def test_bad_input_is_refused_before_any_fit(line, message, here):
     done = cli(f"scaling {line}")
     assert done.exit_code == 3 and message in done.output and "Size 1" not in done.output
+
+
+def test_a_clean_table_gives_no_warning():
+    result = run_scaling("california", rows=[200], libraries=["lightgbm"], n_estimators=2, repeats=1, quiet=True)
+    assert "Warning" not in ScalingReport(result).to_markdown()
 
 
 def test_a_setting_without_effect_is_refused():

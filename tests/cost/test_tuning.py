@@ -8,8 +8,10 @@ import pytest
 from boosters_eval import BenchmarkConfig, make_dataset
 from boosters_eval.designs import ByGroup, ForwardInTime, Holdout, OutOfBag
 from boosters_eval.errors import BoostersEvalWarning, ConfigError, ExecutionError
-from boosters_eval.execution.folds import validation_folds
-from boosters_eval.execution.tuning import search_space, starting_config, tune
+from boosters_eval.execution.training.fitting import fit_model
+from boosters_eval.execution.training.folds import validation_folds
+from boosters_eval.execution.training.practical import starting_config, tuned_config
+from boosters_eval.execution.training.tuning import search_space, tune
 from boosters_eval.metrics import METRICS
 from boosters_eval.runners import Runner, Translation, get_runner
 from boosters_eval.suite.search import Search, parse_space
@@ -74,11 +76,57 @@ def test_the_search_stays_in_the_users_space_and_finds_its_best(metric):
     assert tuning.chosen == {"learning_rate": pytest.approx(1, abs=0.1)}
 
 
-@pytest.mark.parametrize(("seconds", "trials", "expected"), [(7, None, 3), (7, 2, 2), (0.5, None, 1)])
-def test_a_trial_that_ends_after_the_time_does_not_count(monkeypatch, seconds, trials, expected):
+class Metered(Shrunk):
+    """Takes a simulated millisecond a round for each level of depth and 1,000 rows, and stops after `useful` rounds."""
+
+    stops_early = True
+
+    def __init__(self, useful):
+        self.useful, self.clock, self.rows = useful, 0.0, []
+
+    def train(self, X, y, config, validation=None):
+        rounds = min(config.n_estimators, self.useful) if validation else config.n_estimators
+        self.clock += 1e-6 * rounds * config.max_depth * len(X)
+        self.rows.append(len(X))
+        return config.max_depth, rounds
+
+    def rounds(self, model):
+        return model[1]
+
+    def predict(self, model, X):
+        return X[:, 0] + 1 / model[1] + 0.01 * abs(model[0] - 9)
+
+
+@pytest.mark.parametrize(("rows", "useful"), [(500, 50), (20_000, 100), (20_000, 10**6), (200_000, 300)])
+def test_the_search_and_the_final_fit_keep_to_the_budget(monkeypatch, rows, useful):
+    x = np.random.default_rng(0).normal(size=(rows, 1))
+    split, runner = Holdout().split(make_dataset(x, x[:, 0], "regression"), 0), Metered(useful)
+    monkeypatch.setattr(time, "perf_counter", lambda: runner.clock)
+    config, train = starting_config(BenchmarkConfig()), split.parts()[0]
+    folds = validation_folds(Holdout(), split, 0.2, 0)
+    tuning = tune(runner, config, train, folds, METRICS["rmse"], Search(seconds=20 if rows < 1000 else 100))
+    searched, budget = max(runner.rows), 20 if rows < 1000 else 100
+    fit_model(runner, tuned_config(config, tuning.chosen), train)
+    assert 0.7 * budget < runner.clock < 1.25 * budget and len(tuning.attempts) >= 3
+    assert searched <= 50_000 and runner.rows[-1] == len(train)
+
+
+def test_a_setting_that_is_behind_is_given_up_and_the_final_fit_is_slower():
+    split, runner = Holdout().split(DATA, 0), Metered(useful=40)
+    folds, config = validation_folds(Holdout(), split, 0.2, 0), starting_config(BenchmarkConfig())
+    tuning = tune(runner, config, split.parts()[0], folds, METRICS["rmse"], Search(trials=10))
+    assert len(runner.rows) < 0.7 * 10 * len(folds)
+    assert (tuning.chosen["n_estimators"], tuning.chosen["learning_rate"]) == (40 * 1.25 * 3, 0.0333)
+    fixed = tune(runner, config.replace(learning_rate=0.2), split.parts()[0], folds, METRICS["rmse"], Search(trials=2))
+    assert fixed.chosen["n_estimators"] == 50 and "learning_rate" not in fixed.chosen
+
+
+@pytest.mark.parametrize(("seconds", "trials", "most"), [(12, None, 8), (12, 2, 2), (0.5, None, 1)])
+def test_a_runner_without_early_stopping_starts_no_fit_after_the_time(monkeypatch, seconds, trials, most):
     fits = []
     monkeypatch.setattr(time, "perf_counter", lambda: len(fits))  # each fit takes a second, and a trial has two
-    assert len(search(Shrunk(fits.append), seconds=seconds, trials=trials).attempts) == expected
+    assert most / 2 <= len(search(Shrunk(fits.append), seconds=seconds, trials=trials).attempts) <= most
+    assert len(fits) <= max(seconds, 2)
 
 
 def test_a_failed_trial_is_recorded_and_the_search_goes_on():

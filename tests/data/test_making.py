@@ -38,7 +38,7 @@ def test_every_type_of_date_is_days_since_1970(column):
     assert data.categorical == ()
     assert_array_equal(data.X[:, 0], np.where(Y == 2, np.nan, days))
     assert_array_equal(data.time, days)
-    assert_array_equal(data.source.encode(pd.DataFrame({"day": pd.to_datetime(DAYS)}))[:, 0], days)
+    assert_array_equal(data.encoding.encode(pd.DataFrame({"day": pd.to_datetime(DAYS)}))[:, 0], days)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_values_far_from_zero_stay_distinct_and_in_order(form, n):
     data = make_dataset(X, np.arange(n), "regression")
     assert (np.diff(data.X[:, 0]) > 0).all()
     assert [note.subject for note in data.notes] == ["column"]
-    assert_array_equal(data.source.encode(X[-2:]), data.X[-2:])
+    assert_array_equal(data.encoding.encode(X[-2:]), data.X[-2:])
 
 
 def test_ordinary_columns_are_only_rounded():
@@ -102,8 +102,8 @@ def test_polars_and_arrow_give_the_data_of_pandas(library):
     assert (data.fingerprint, data.feature_names) == (expected.fingerprint, expected.feature_names)
     part = data.take(np.array([3, 0])).raw_features()
     assert type(part) is type(table)
-    assert_array_equal(data.source.encode(part), data.X[[3, 0]])
-    assert pickle.loads(pickle.dumps(data)).source.fingerprint == data.source.fingerprint
+    assert_array_equal(data.encoding.encode(part), data.X[[3, 0]])
+    assert pickle.loads(pickle.dumps(data)).raw_features().equals(table)
     with pytest.raises(ConfigError, match="collect"):
         make_dataset(pl.LazyFrame(columns), Y, "regression")
 
@@ -133,7 +133,18 @@ def test_the_positive_class_has_code_one(labels, positive):
     assert data.y.tolist() == [1, 0] * 3 and data.labels == tuple(labels[::-1])
     assert data.raw_target().tolist() == labels * 3
     assert data.notes[0].startswith(f"Positive class: '{labels[0]}'")
-    assert make_dataset(np.eye(6), labels * 3, "binary").notes[0].startswith(f"Positive class: '{labels[1]}'")
+
+
+@pytest.mark.parametrize(
+    ("common", "rare", "positive"),
+    [("good", "bad", "bad"), ("a", "b", "b"), (2, 3, 3), (1, 0, 1), (1.0, 2.0, 1), (1, -1, 1), (True, False, True)]
+    + [(yes, no, yes) for yes, no in (("Yes", "No"), ("yes", "zero"), ("TRUE", "FALSE"), ("Y", "N"), ("1", "2"))],
+)
+def test_the_positive_class_says_yes_or_is_the_rarer(common, rare, positive):
+    y = [common] * 4 + [rare] * 2
+    for target in (y, pd.Categorical(y, [rare, common], ordered=True)):
+        data = make_dataset(np.eye(6), target, "binary")
+        assert data.labels[1] == positive and data.y.tolist() == [label == positive for label in y]
 
 
 def test_an_offset_is_a_log_exposure():
@@ -169,10 +180,10 @@ def test_the_source_survives_take():
     pd.testing.assert_frame_equal(part.raw_features(), frame.loc[["z", "y", "u"]])
     assert part.raw_target().to_dict() == {"z": 1, "y": 2, "u": 2}
     matrix = make_dataset(sparse.coo_matrix(np.eye(6)), Y, "regression").take(np.array([1]))
-    assert_array_equal(matrix.raw_features().toarray(), matrix.X)
+    assert_array_equal(matrix.raw_features().toarray(), matrix.X.toarray())
 
 
-def test_what_only_an_estimator_sees_changes_the_fingerprint_of_the_source():
+def test_names_and_types_do_not_change_the_fingerprint():
     frame = pd.DataFrame({"n": Y, "c": list("abcabc")})
     variants = [
         frame,
@@ -180,14 +191,15 @@ def test_what_only_an_estimator_sees_changes_the_fingerprint_of_the_source():
         frame.astype({"c": "category"}),
         frame.assign(n=Y * (1 + 1e-12)),
     ]
-    made = [make_dataset(each, [0, 1] * 3, "binary") for each in variants] + [make_dataset(frame, [1, 2] * 3, "binary")]
+    made = [make_dataset(each, [0, 1] * 3, "binary") for each in variants] + [
+        make_dataset(frame, ["n", "y"] * 3, "binary")
+    ]
     assert len({data.fingerprint for data in made}) == 1
-    assert len({data.source.fingerprint for data in made}) == len(made)
 
 
 def test_new_rows_of_another_type_are_refused_by_name():
-    source = make_dataset(pd.DataFrame({"n": Y, "d": DAYS}), Y, "regression").source
+    encoding = make_dataset(pd.DataFrame({"n": Y, "d": DAYS}), Y, "regression").encoding
     with pytest.raises(ConfigError, match="'n' held numbers in training, but now holds categories"):
-        source.encode(pd.DataFrame({"n": ["a"], "d": DAYS[:1]}))
+        encoding.encode(pd.DataFrame({"n": ["a"], "d": DAYS[:1]}))
     with pytest.raises(ConfigError, match="'d' held dates in training, but now holds numbers"):
-        source.encode(pd.DataFrame({"n": [1], "d": [2024]}))
+        encoding.encode(pd.DataFrame({"n": [1], "d": [2024]}))

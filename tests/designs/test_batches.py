@@ -13,9 +13,9 @@ def process(n, rng):
     return X, 2 * X[:, 0] + rng.normal(size=n)
 
 
-def dataset(seed):
+def dataset(seed, uses=()):
     rng, rows = np.random.default_rng(seed), np.arange(40)
-    columns = {"weights": rng.uniform(0.5, 2, 40), "groups": rows % 8, "time": rows}
+    columns = {"weights": rng.uniform(0.5, 2, 40)} | {role: rows // 2 for role in ("groups", "time") if role in uses}
     return make_dataset(*process(40, rng), "regression", test_rows=10, process=process, **columns)
 
 
@@ -26,8 +26,9 @@ def slope(X, y, weights, X_test):
 
 @pytest.mark.parametrize("kind", [kind for kind in DESIGNS if kind != "simulation"])
 def test_a_batch_scores_as_scikit_learn_does_split_by_split(kind):
-    design, data = DESIGNS[kind](), dataset(1)
-    batch = draw_batch(design, dataset(0), [4, 2]).on(data)
+    design = DESIGNS[kind]()
+    data = dataset(1, design.uses)
+    batch = draw_batch(design, dataset(0, design.uses), [4, 2]).on(data)
     scores = batch.score({"slope": slope}, loss=lambda y, predictions: np.abs(y - predictions))["slope"]
     assert len(scores) == 2 * design.n_folds
     for (seed, fold), score in scores.items():

@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from boosters_eval.config import Model
 from boosters_eval.designs import (
     DESIGNS,
     AnyDesign,
@@ -16,6 +15,7 @@ from boosters_eval.designs import (
     parse_design,
 )
 from boosters_eval.errors import ConfigError
+from boosters_eval.validation import Model
 
 
 class Suite(Model):

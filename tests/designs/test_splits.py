@@ -62,22 +62,23 @@ PINNED = "fa177fb85a6ef7665fddc762da694bb4"
 
 def test_the_rows_of_a_seed_never_change():
     """Baselines hold fingerprints of splits, so another draw would make every one of them incomparable."""
-    resampling = [design() for design in DESIGNS.values() if design is not Simulation]
+    resampling = [design() for kind, design in DESIGNS.items() if kind not in ("simulation", "group-cv")]
     splits = [design.split(DATA, 42) for design in resampling]
     assert digest([(split.train.tolist(), split.test.tolist()) for split in splits]) == PINNED
 
 
 @every_design
 def test_nothing_leaks_into_training_or_validation(design):
+    data = DATA if {"groups", "time"} & set(design.uses) else replace(DATA, groups=None, time=None)
     for fold in range(design.n_folds):
-        split = design.split(DATA, 3, fold)
+        split = design.split(data, 3, fold)
         inner = design.validation_split(split, 0.25, 3)
         assert bool(set(split.train) & set(split.test)) == isinstance(design, LearningSample)
         assert not set(inner.train) & set(inner.test)
         assert sorted([*inner.train, *inner.test]) == sorted(split.train)
         assert len(inner.test) / len(split.train) == pytest.approx(0.25, abs=0.08)
         for cut in (split, inner):
-            if isinstance(design, ByGroup):
+            if "groups" in design.uses:
                 assert not set(DATA.groups[cut.train]) & set(DATA.groups[cut.test])
             if isinstance(design, ForwardInTime):
                 assert DATA.time[cut.train].max() < DATA.time[cut.test].min()

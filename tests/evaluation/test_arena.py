@@ -19,7 +19,7 @@ def test_the_arena_has_independent_data_of_every_kind():
     infos = [DATASETS[name] for name in suite.datasets]
     assert len({info.family or name for name, info in zip(suite.datasets, infos, strict=True)}) == len(infos) >= 15
     assert {str(info.task) for info in infos} == {"regression", "binary", "multiclass", "poisson"}
-    assert {str(candidate.params) for candidate in suite.expand()} == {"defaults", "tuned"}
+    assert {str(candidate.params) for candidate in suite.expand()} == {"defaults", "practical", "tuned"}
     assert not any(candidate.training.given() for candidate in suite.expand())
     assert all(suite.may_skip(library) for library in suite.libraries)
 
@@ -28,7 +28,7 @@ def test_every_shipped_file_is_credited_and_all_are_small():
     folder = files("boosters_eval.datasets") / "files"
     shipped = [path for path in folder.iterdir() if path.name.endswith(".parquet")]
     credits = (folder / "SOURCES.md").read_text()
-    assert len(shipped) == 15 and all(f"| `{path.name.removesuffix('.parquet')}` |" in credits for path in shipped)
+    assert len(shipped) == 19 and all(f"| `{path.name.removesuffix('.parquet')}` |" in credits for path in shipped)
     assert sum(len(path.read_bytes()) for path in shipped) < 10e6
 
 
@@ -36,7 +36,9 @@ def test_every_shipped_file_is_credited_and_all_are_small():
 def results():
     datasets = [*SMALL, replace(DATASETS["iris"], name="iris again")]
     depths = {name: TrainingConfig(max_depth=depth) for name, depth in {"<i>stump": 1, "two": 2, "four": 4}.items()}
-    return compare(datasets, libraries="lightgbm", candidates=depths, n_estimators=5, seeds=2, in_process=True)
+    return compare(
+        datasets, params="matched", libraries="lightgbm", candidates=depths, n_estimators=5, seeds=2, in_process=True
+    )
 
 
 def errors_of(results):

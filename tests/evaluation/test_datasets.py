@@ -42,6 +42,7 @@ def test_published_shapes(name):
     assert data.fingerprint == DATASETS[name].load().fingerprint
 
 
+@pytest.mark.nightly
 def test_every_built_in_data_set_beats_a_constant():
     suite = customise(FULL_SUITE, libraries=["lightgbm"], boosters=["gbdt"], seeds=1, training={"n_estimators": 5})
     results = run_suite(suite, in_process=True)
@@ -59,14 +60,14 @@ def test_labels_of_any_type_and_order_give_the_same_scores():
     labels |= {"ordered": pd.Categorical.from_codes(2 - y, ["c", "b", "a"])}
     labels["mixed"] = pd.Series(["(", 1, "a"]).iloc[y]
     sources = [DatasetInfo(lambda y=values: (X, y), "multiclass", name=name) for name, values in labels.items()]
-    table = compare(sources, libraries=["xgboost"], seeds=1, n_estimators=5, in_process=True).table
+    table = compare(sources, params="matched", libraries=["xgboost"], seeds=1, n_estimators=5, in_process=True).table
     assert (table["status"] == "ok").all()
     assert table["logloss"].nunique() == 1
 
 
 def test_a_loader_that_crashes_costs_only_its_rows():
     broken = DatasetInfo(lambda: 1 / 0, "regression", name="broken")
-    results = compare([broken, "iris"], libraries=["lightgbm"], seeds=1, in_process=True)
+    results = compare([broken, "iris"], params="matched", libraries=["lightgbm"], seeds=1, in_process=True)
     assert results.table["status"].tolist() == ["failed", "ok"]
     assert "ZeroDivisionError" in results.to_markdown()
 
@@ -82,7 +83,7 @@ def test_covertype_is_downloaded_once_and_sampled_by_class(monkeypatch):
         with pytest.raises(UnavailableError, match="no route"):
             DATASETS["covertype"].load()
         fetch.side_effect = None
-        assert np.bincount(DATASETS["covertype"].load().y.astype(int)).tolist() == [45_000, 5_000]
+        assert sorted(np.bincount(DATASETS["covertype"].load().y.astype(int))) == [5_000, 45_000]
         assert len(DATASETS["covertype_full"].load()) == 60_000
     assert fetch.call_count == 2
 

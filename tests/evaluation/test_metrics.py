@@ -11,6 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from boosters_eval import ConfigError, Metric, compute_metrics, make_dataset
 from boosters_eval.metrics import METRICS, get_metric, metric_problems, metrics_for, score_rows
+from boosters_eval.metrics.catalogue import installed_metrics
 
 rng = np.random.default_rng(0)
 WEIGHTS = rng.integers(0, 4, 80)
@@ -141,7 +142,12 @@ def test_calibration_error_and_interval_coverage_by_hand():
 
 @pytest.mark.parametrize("task", CASES)
 def test_the_influence_of_a_row_is_the_slope_of_the_score_in_its_weight(task):
-    asked = [*METRICS, "neg_log_loss", "neg_root_mean_squared_error", "roc_auc" if task == "binary" else "mae"]
+    asked = [
+        *(METRICS.keys() - {"cost"}),
+        "neg_log_loss",
+        "neg_root_mean_squared_error",
+        "roc_auc" if task == "binary" else "mae",
+    ]
     chosen = [m for m in metrics_for(task, asked) if m.influence and (m.name != "mape" or CASES[task][0].all())]
     about = {"quantiles": (0.2, 0.9)} if task == "quantile" else {}
     weights, step, p = (WEIGHTS + 1) / (WEIGHTS + 1).sum(), 1e-7, CASES[task][1]
@@ -227,7 +233,7 @@ def test_a_function_keeps_its_own_settings():
     [
         (lambda: get_metric(cost), "is a higher cost better or worse"),
         (lambda: get_metric(3), "must be a name"),
-        (lambda: get_metric(metrics.make_scorer(cost, response_method="decision_function")), "predict_proba"),
+        (lambda: metrics_for("binary", [metrics.make_scorer(cost, tag={k}) for k in (0, 1)]), "two different"),
         (lambda: get_metric(Metric("m", metrics.make_scorer(cost), False)), "contradicts"),
         (lambda: Metric("m", cost, "lower"), "True or False"),
     ],
@@ -254,7 +260,9 @@ def test_a_metric_that_fails_or_scribbles_costs_only_its_own_cell():
 @pytest.mark.filterwarnings("ignore")
 def test_a_split_with_one_class_is_named():
     rows, asked = np.flatnonzero(CHURN == "churn"), ["pr_auc", "mcc", "balanced_accuracy", "roc_auc", "neg_log_loss"]
-    scores = score_rows(make_dataset(X, CHURN, "binary"), rows, np.full(len(rows), 0.3), metrics_for("binary", asked))
+    scores = score_rows(
+        make_dataset(X, CHURN, "binary", positive="stay"), rows, np.full(len(rows), 0.3), metrics_for("binary", asked)
+    )
     assert scores.reasons == dict.fromkeys([*asked, "auc"], "the test rows have only one class, 'churn'")
     assert scores.values["logloss"] == pytest.approx(-np.log(0.7))
 
@@ -273,3 +281,30 @@ def test_a_metric_that_cannot_score_the_data_is_found_without_training():
 def test_built_in_metrics_do_not_import_scikit_learn():
     code = "import sys, boosters_eval.metrics as m; m.metrics_for('binary', ['f1']); sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_metric_comes_from_a_module_or_an_entry_point(tmp_path, monkeypatch):
+    (tmp_path / "our_scores.py").write_text(
+        "from boosters_eval import Metric\nfrom sklearn.metrics import make_scorer, max_error\n"
+        "WORST = Metric('worst', lambda y, p: abs(y - p).max(), False)\n"
+        "largest = make_scorer(max_error, greater_is_better=False)\nplain = lambda y, p: 0\n"
+    )
+    (info := tmp_path / "our_scores-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: our-scores\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[boosters_eval.metrics]\npeak = our_scores:WORST\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    installed_metrics.cache_clear()
+    try:
+        scores = compute_metrics(
+            [1, 2], [1, 5], "regression", metrics=["our_scores:WORST", "our_scores:largest", "peak"]
+        )
+    finally:
+        installed_metrics.cache_clear()
+    assert scores == {"worst": 3, "largest": 3, "peak": 3}
+    for name, message in {
+        "our_scores:plain": "better or worse",
+        "our_scores:x": "cannot load",
+        "a b:": "cannot load",
+    }.items():
+        with pytest.raises(ConfigError, match=message):
+            get_metric(name)

@@ -22,7 +22,7 @@ from boosters_eval import (
 )
 from boosters_eval.cli.flags import SuiteFlags
 from boosters_eval.execution import request
-from boosters_eval.judging.meetings import arrange
+from boosters_eval.judging.groups import arrange
 from boosters_eval.notebooks import run_report
 
 VARIANTS = """
@@ -41,7 +41,7 @@ class Asked(BaseException):
 def asked(here, monkeypatch):
     """The suite that a call would run."""
 
-    def stop(suite, **_):
+    def stop(suite, options):
         raise Asked(suite)
 
     def suite_of(call, *arguments, **settings):
@@ -49,7 +49,7 @@ def asked(here, monkeypatch):
             call(*arguments, **settings)
         return caught.value.args[0]
 
-    monkeypatch.setattr(request, "run_suite", stop)
+    monkeypatch.setattr(request, "execute", stop)
     (here / "variants.toml").write_text(VARIANTS)
     (here / "tied.toml").write_text(TIED)
     return suite_of
@@ -73,6 +73,7 @@ def libraries(suite):
         ("tied.toml", "-l xgboost -l sklearn", {"libraries": "xgboost,sklearn"}, libraries, ["sklearn", "xgboost"]),
         ("quick", "-l xgboost>=3.1,<3.3", {"libraries": "xgboost>=3.1,<3.3"}, libraries, ["xgboost>=3.1,<3.3"]),
         ("quick", "--seeds 1,2", {"seeds": "1,2"}, lambda s: s.seeds, [1, 2]),
+        ("quick", "--monotone a=1,b=-1", {"monotone": "a=1,b=-1"}, lambda s: s.overrides.monotone, {"a": 1, "b": -1}),
         ("quick", "--seeds 2", {"seeds": 2}, lambda s: s.seeds, [42, 43]),
         (
             "quick",
@@ -173,3 +174,20 @@ def test_every_candidate_is_in_a_group_under_a_label_of_its_own(meet):
         groups = arrange(records, meet)[1].values()
         assert {member for labels in groups for member in labels} == {record.id for record in records}
         assert all(len(set(labels.values())) == len(labels) for labels in groups)
+
+
+@pytest.mark.parametrize(
+    ("flags", "settings", "expected"),
+    [
+        ("", {}, ("practical", "auto")),
+        ("--params matched --seeds 2", {"params": "matched", "seeds": 2}, ("matched", [42, 43])),
+        ("--params tuned", {"params": "tuned"}, ("tuned", [42, 43, 44, 45, 46])),
+        ("--timing", {"timing": True}, ("practical", [42, 43, 44, 45, 46])),
+        ("--params tuned --budget 9", {"params": "tuned", "budget": 9}, ("tuned", "auto")),
+    ],
+)
+def test_compare_is_practical_and_automatic_while_suites_and_baselines_stay_matched(asked, flags, settings, expected):
+    for suite in (asked(cli, "compare iris", flags), asked(compare, "iris", **settings)):
+        assert (suite.params, suite.seeds) == expected
+    for suite in (asked(compare, suite="quick"), asked(cli, "baseline record iris -o b.json")):
+        assert suite.params == "matched" and suite.seeds != "auto"

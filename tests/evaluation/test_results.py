@@ -11,8 +11,9 @@ from sklearn.metrics import average_precision_score, log_loss, make_scorer, reca
 from toy import cli
 
 from boosters_eval import ConfigError, Metric, ResultCollection, compare
+from boosters_eval.results import save_run
 
-SMALL = {"n_estimators": 5, "in_process": True, "quiet": True}
+SMALL = {"params": "matched", "n_estimators": 5, "in_process": True, "quiet": True}
 BOTH = ["xgboost", "lightgbm"]
 
 
@@ -25,7 +26,7 @@ def frame():
 
 @pytest.fixture(scope="module")
 def results(frame):
-    return compare(frame, "churn", BOTH, positive="leaves", **SMALL)
+    return compare(frame, "churn", BOTH, seeds=5, positive="leaves", **SMALL)
 
 
 def test_predictions_have_the_users_rows_and_labels_and_give_the_scores(frame, results):
@@ -53,7 +54,8 @@ def test_every_format_gives_the_runs_verdicts_in_every_metric(results, here, suf
         pd.testing.assert_frame_equal(verdicts, results.analyse(metric=metric).verdicts(), check_exact=True)
         assert verdicts["test"].tolist() == [test]
     if suffix == "parquet":
-        pd.testing.assert_frame_equal(loaded.predictions(), results.predictions(), check_dtype=False)
+        without_rows = (each.predictions().drop(columns="row") for each in (loaded, results))
+        pd.testing.assert_frame_equal(*without_rows, check_dtype=False)
         assert "Brier" in cli("report r.parquet --metric brier").output
     else:
         with pytest.raises(ConfigError, match="parquet"):
@@ -71,7 +73,10 @@ def test_results_survive_pickling(results):
 
 def test_rescore_equals_a_run_with_that_metric(frame, results):
     metrics = ["pr_auc", make_scorer(recall_score, pos_label="stays")]
-    rescored, run = results.rescore(metrics), compare(frame, "churn", BOTH, positive="leaves", metrics=metrics, **SMALL)
+    rescored, run = (
+        results.rescore(metrics),
+        compare(frame, "churn", BOTH, seeds=5, positive="leaves", metrics=metrics, **SMALL),
+    )
     pd.testing.assert_frame_equal(rescored.verdicts(), run.verdicts())
     assert rescored.table["floor"].equals(run.table["floor"]) and "pr_auc" not in results.table
     rows = results.predictions().query("library == 'xgboost' and seed == 42")
@@ -81,10 +86,15 @@ def test_rescore_equals_a_run_with_that_metric(frame, results):
 
 
 def test_another_metric_trains_nothing(toy):
-    compare("synthetic_reg_small", libraries=["toy"], seeds=2)
+    compare("synthetic_reg_small", params="matched", libraries=["toy"], seeds=2)
     assert len(toy.fits()) == 2
     own = Metric("worst", lambda y, predicted: np.abs(y - predicted).max(), higher_is_better=False)
-    assert compare("synthetic_reg_small", libraries=["toy"], seeds=2, metrics=[own]).table["worst"].notna().all()
+    assert (
+        compare("synthetic_reg_small", params="matched", libraries=["toy"], seeds=2, metrics=[own])
+        .table["worst"]
+        .notna()
+        .all()
+    )
     assert not toy.fits()
 
 
@@ -98,9 +108,9 @@ def test_a_split_with_one_class_is_not_blamed_on_a_library(frame):
 
 def test_a_candidate_added_tomorrow_meets_todays(frame, results, here):
     mine = {"mine": LogisticRegression()}
-    tomorrow = compare(frame, "churn", positive="leaves", candidates=mine, **SMALL)
+    tomorrow = compare(frame, "churn", seeds=5, positive="leaves", candidates=mine, **SMALL)
     joined = ResultCollection.concat([ResultCollection.load(results.save("today.parquet")), tomorrow])
-    together = compare(frame, "churn", BOTH, positive="leaves", candidates=mine, **SMALL)
+    together = compare(frame, "churn", BOTH, seeds=5, positive="leaves", candidates=mine, **SMALL)
     pd.testing.assert_frame_equal(joined.verdicts(), together.verdicts())
     assert joined.filter(library=BOTH).verdicts()["interval"].equals(results.verdicts()["interval"])
 
@@ -108,27 +118,26 @@ def test_a_candidate_added_tomorrow_meets_todays(frame, results, here):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"positive": "stays"}, "same positive class"),
+        ({"positive": "stays"}, "positive class has changed"),
         ({"design": "cv:2"}, "design"),
         ({"seeds": 3}, "lacks the seeds"),
-        ({"libraries": ["xgboost"], "max_depth": 2}, "training"),
+        ({"libraries": ["xgboost"], "max_depth": 2}, "max_depth was"),
     ],
 )
 def test_concat_refuses_what_is_not_comparable(frame, results, change, words):
-    other = compare(frame, "churn", **{"libraries": ["sklearn"], "positive": "leaves"} | SMALL | change)
+    other = compare(frame, "churn", **{"libraries": ["sklearn"], "positive": "leaves", "seeds": 5} | SMALL | change)
     with pytest.raises(ConfigError, match=words):
         ResultCollection.concat([results, other])
 
 
 def test_results_that_cannot_be_written_where_asked_can_still_be_had(here, monkeypatch):
-    save = ResultCollection.save
 
-    def full_disk(self, path):
+    def full_disk(run, path):
         if path.name == "r.csv":
             raise ConfigError("cannot write r.csv: No space left on device")
-        return save(self, path)
+        return save_run(run, path)
 
-    monkeypatch.setattr(ResultCollection, "save", full_disk)
+    monkeypatch.setattr("boosters_eval.reports.delivery.save_run", full_disk)
     done = cli("compare iris -l lightgbm --seeds 2 --trees 2 --in-process --results r.csv -o r.md")
     assert done.exit_code == 2 and (here / "r.md").exists()
     assert len(ResultCollection.load(done.output.split("results are in ")[1].split(",")[0])) == 2

@@ -69,6 +69,8 @@ def test_a_missing_library_is_skipped_only_if_nobody_named_it(monkeypatch):
 def test_estimators_and_own_measures_beside_libraries():
     results = compare(
         "diabetes",
+        seeds=5,
+        params="matched",
         libraries=["lightgbm"],
         candidates={"ridge": Ridge(), "mean": DummyRegressor()},
         metrics=[Metric("worst", max_error, higher_is_better=False)],
@@ -85,7 +87,12 @@ def test_every_design_goes_from_flag_to_report(here, kind):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"shop": rng.integers(0, 20, 200), "day": np.arange(200), "x": rng.normal(size=200)})
     frame.assign(y=frame["x"] + rng.normal(size=200)).to_csv("d.csv", index=False)
-    data = {"group": "d.csv --group shop", "time": "d.csv --time day", "competition": "d.csv --test-file d.csv"}
+    data = {
+        "group-cv": "d.csv --group shop --design cv",
+        "group": "d.csv --group shop",
+        "time": "d.csv --time day",
+        "competition": "d.csv --test-file d.csv --copies anywhere",
+    }
     command = f"compare {data.get(kind, 'synthetic_reg_small')} -l xgboost -l lightgbm --trees 3 --seeds 2 --in-process"
     done = cli(command, "" if kind in data else f"--design {kind}", "--results r.json")
     assert done.exit_code == 0, done.output
@@ -118,9 +125,9 @@ def test_a_mistake_in_a_suite_file_names_its_key(here, text, words):
 def test_a_designs_own_process_does_not_pass_for_real_data():
     design = Simulation(50, process=lambda n, rng: (rng.normal(size=(n, 2)), rng.normal(size=n)))
     settings = {"design": design, "libraries": ["lightgbm"], "seeds": 1, "n_estimators": 1, "in_process": True}
-    assert "its rows are not used" in compare("diabetes", **settings).to_markdown()
+    assert "rows are not used" in compare("diabetes", params="matched", **settings).to_markdown()
     with pytest.raises(ConfigError, match="only one data set"):
-        compare(["diabetes", "california"], **settings)
+        compare(["diabetes", "california"], params="matched", **settings)
 
 
 def test_an_unknown_native_parameter_is_refused_before_training():

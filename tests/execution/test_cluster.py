@@ -9,13 +9,16 @@ import threading
 import time
 from concurrent.futures import Future
 
+import numpy as np
 import psutil
 import pytest
+from scipy import sparse
+from sklearn.base import BaseEstimator, RegressorMixin
 from toy import cli, script, wait_until
 
-from boosters_eval import ExecutionError, SuiteConfig, run_suite
+from boosters_eval import ExecutionError, SuiteConfig, compare, run_suite
 from boosters_eval.baseline import record_baseline, run_check
-from boosters_eval.execution import cluster
+from boosters_eval.execution.workers import cluster
 
 distributed = pytest.importorskip("distributed")
 TOY = SuiteConfig(name="t", datasets=["synthetic_reg_small"], libraries=["toy"], seeds=6)
@@ -72,6 +75,7 @@ def start_worker(scheduler):
         process.wait()
 
 
+@pytest.mark.nightly
 def test_a_killed_worker_and_a_crashing_library_change_no_score(toy, scheduler, start_worker, temporary):
     expected = run_suite(TOY, in_process=True).table
     toy.fits()
@@ -86,6 +90,7 @@ def test_a_killed_worker_and_a_crashing_library_change_no_score(toy, scheduler, 
     assert not list(temporary.glob("boosters-eval-*"))
 
 
+@pytest.mark.nightly
 def test_another_build_cannot_gate_and_another_version_is_refused(toy, scheduler, start_worker, here, temporary):
     record_baseline(run_suite(TOY, in_process=True), "main.json")
     (here / "other").mkdir()
@@ -104,6 +109,7 @@ def test_another_build_cannot_gate_and_another_version_is_refused(toy, scheduler
 
 
 @pytest.mark.filterwarnings("ignore:the Dask cluster")
+@pytest.mark.nightly
 def test_losing_the_last_worker_ends_the_run_and_keeps_what_finished(toy, scheduler, start_worker, monkeypatch):
     monkeypatch.setattr(cluster, "WORKER_WAIT", 1)
     toy.build("hang", seed=44)
@@ -132,6 +138,7 @@ def test_a_worker_that_lacks_the_package_or_dies_while_checked_is_an_error(sched
         in_background(run_suite, TOY, client=scheduler).result(timeout=60)
 
 
+@pytest.mark.nightly
 def test_a_lost_scheduler_gives_one_message_and_leaves_no_data(toy, here, temporary):
     toy.build("hang", seed=43)
     program = f"""
@@ -149,17 +156,34 @@ time.sleep(300)
             started.append(subprocess.Popen([script("dask"), *words], stderr=subprocess.DEVNULL))
             words = f"compare synthetic_reg_small -l toy --seeds 2 --scheduler {address}".split()
             started.append(
-                run := subprocess.Popen([script("boosters-eval"), *words], stderr=subprocess.PIPE, text=True)
+                run := subprocess.Popen([script("boosters-eval"), *words], stdout=subprocess.PIPE, text=True)
             )
             toy.wait_for_fits(2)
             wait_for_stored(1)
             os.kill(host.pid, signal.SIGKILL)
-            errors = run.communicate(timeout=90)[1]
+            shown = run.communicate(timeout=90)[0]
             wait_until(lambda: not list(temporary.glob("boosters-eval-*")), seconds=30)
         finally:
             for process in started:
                 process.kill()
     assert run.returncode == 2 and " 1 trials" in cli("cache info").output
-    lines = [line for line in errors.splitlines() if " fits in " not in line]
-    assert len(lines) == 1 and "the Dask scheduler was lost" in lines[0], errors
+    lines = [line for line in shown.splitlines() if line.startswith("Warning: the Dask scheduler was lost")]
+    assert len(lines) == 1, shown
     assert not any(psutil.pid_exists(pid) for pid, _ in toy.fits())
+
+
+@pytest.mark.nightly
+def test_a_sparse_matrix_reaches_a_dask_worker_as_it_is(scheduler, start_worker):
+    X = sparse.hstack([sparse.csr_array(np.arange(60.0)[:, None]), sparse.csr_array((60, 10**6))], format="csr")
+
+    class SparseOnly(RegressorMixin, BaseEstimator):
+        def fit(self, X, y):
+            assert sparse.issparse(X)
+            return self
+
+        def predict(self, X):
+            return X[:, [0]].toarray().ravel()
+
+    start_worker()
+    results = compare(X, np.arange(60.0), candidates={"checks": SparseOnly()}, seeds=1, client=scheduler)
+    assert results.table["rmse"].tolist() == [0]

@@ -6,7 +6,7 @@ import pytest
 
 from boosters_eval import ConfigError, ResultCollection, SuiteConfig, TrainingConfig, compare, run_suite
 from boosters_eval.execution.costs import Costs, Schedule, measure_costs
-from boosters_eval.execution.pool import Fault
+from boosters_eval.execution.workers.pool import Fault
 from boosters_eval.stats.ratios import LOOKS, paired_ratio
 
 
@@ -30,7 +30,8 @@ class Machine:
 
 
 def gate(costs):
-    return costs.ratio("fit_seconds", 1, 0).exceeds(0.1) is not None
+    ratio = costs.ratio("fit_seconds", 1, 0)
+    return not ratio.low <= 1.1 < ratio.high
 
 
 def test_each_contest_is_measured_until_it_is_decided_in_alternating_order():
@@ -45,7 +46,7 @@ def test_each_contest_is_measured_until_it_is_decided_in_alternating_order():
 def test_a_candidate_that_fails_is_named_and_the_others_go_on():
     [costs] = measure_costs(Machine(), [[[0.1, -1, 0.3]]], Costs.times_decided, Schedule(), lambda _: None)
     assert list(costs.faults) == [1]
-    assert costs.ratio("fit_seconds", 2, 0).exceeds() and costs.ratio("fit_seconds", 1, 0).exceeds() is None
+    assert costs.ratio("fit_seconds", 2, 0).low > 1.1 and not costs.ratio("fit_seconds", 1, 0).sessions
 
 
 def test_the_interval_holds_at_all_looks_though_processes_have_luck():
@@ -58,11 +59,12 @@ def test_the_interval_holds_at_all_looks_though_processes_have_luck():
 
 
 def test_the_interval_is_students_on_the_sessions_medians():
-    ratio = paired_ratio(np.exp([0.1, 0.1, 9, 0.2, 0.3]), 1, [0, 0, 0, 1, 2])
+    ratio = paired_ratio(np.exp([0.1, 0.1, 9, 0.2, 0.2, 0.2, 0.3, 0.3, -9]), 1, np.repeat([0, 1, 2], 3))
     half = 9.925 * 0.1 / np.sqrt(3)  # t for 2 degrees of freedom at 99.5%, from a table
     assert np.log([ratio.value, ratio.low, ratio.high]) == pytest.approx([0.2, 0.2 - half, 0.2 + half], abs=1e-4)
 
 
+@pytest.mark.nightly
 def test_a_timed_run_measures_in_new_processes_and_takes_nothing_from_the_store(toy):
     suite = SuiteConfig(name="t", datasets=["synthetic_reg_small"], libraries=["toy", "twin"], seeds=2)
     scores = run_suite(suite).table["rmse"]
@@ -80,7 +82,14 @@ def test_costs_reach_the_frames_and_the_report_and_survive_saving(here):
     rounds = {"short": TrainingConfig(n_estimators=2), "long": TrainingConfig(n_estimators=40)}
     with pytest.warns(UserWarning, match="no intervals or verdicts"):
         results = compare(
-            "iris", libraries=["lightgbm"], candidates=rounds, seeds=2, timing=True, repeats=2, in_process=True
+            "iris",
+            params="matched",
+            libraries=["lightgbm"],
+            candidates=rounds,
+            seeds=2,
+            timing=True,
+            repeats=2,
+            in_process=True,
         )
     costs = results.costs().set_index(["label", "cost"])
     assert costs["value"].notna().all() and len(costs) == 12
@@ -92,4 +101,6 @@ def test_costs_reach_the_frames_and_the_report_and_survive_saving(here):
         results.save(name)
         pd.testing.assert_frame_equal(ResultCollection.load(name).costs(), results.costs())
     with pytest.raises(ConfigError, match="run with --timing"):
-        compare("synthetic_reg_small", libraries=["lightgbm"], seeds=1, n_estimators=1, in_process=True).costs()
+        compare(
+            "synthetic_reg_small", params="matched", libraries=["lightgbm"], seeds=1, n_estimators=1, in_process=True
+        ).costs()

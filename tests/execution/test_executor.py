@@ -9,10 +9,11 @@ from toy import Toy, cli
 
 from boosters_eval import DATASETS, BenchmarkConfig, ConfigError, make_dataset
 from boosters_eval.designs import Holdout
-from boosters_eval.execution.executor import Executor, RunOptions
-from boosters_eval.execution.sharing import share, share_source
-from boosters_eval.execution.store import Store, store_path
-from boosters_eval.execution.trial import Outcome, Trial
+from boosters_eval.execution.executor import Executor
+from boosters_eval.execution.options import RunOptions
+from boosters_eval.execution.store.database import Store, store_path
+from boosters_eval.execution.training.trial import Outcome, Trial
+from boosters_eval.execution.workers.sharing import share, share_source
 from boosters_eval.installs.build import Build, package_fingerprint
 from boosters_eval.runners import get_runner
 
@@ -40,6 +41,7 @@ def test_batches_share_their_worker_and_stored_trials_come_in_place(toy):
     np.testing.assert_allclose(second[3][1].constant, DATA.y[Holdout().split(DATA, 3).train].mean())
 
 
+@pytest.mark.nightly
 def test_two_builds_of_one_version_are_told_apart_and_a_wrong_import_fails(toy, here):
     better, absent = build_of(here, "better"), build_of(here, "absent")
     with Executor(RunOptions(jobs=1)) as executor:

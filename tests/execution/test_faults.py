@@ -14,10 +14,11 @@ from toy import cli, run, script, wait_until
 
 from boosters_eval import SuiteConfig, run_suite
 from boosters_eval.execution import progress
-from boosters_eval.execution.pool import WorkerPool
+from boosters_eval.execution.workers.pool import WorkerPool
 
 SUITE = SuiteConfig(name="t", datasets=["synthetic_reg_small"], libraries=["toy"], seeds=3)
-COMMAND = [script("boosters-eval"), "compare", "synthetic_reg_small", "--library", "toy", "--seeds", "8", "--jobs", "2"]
+COMMAND = [script("boosters-eval"), "compare", "synthetic_reg_small", "--library", "toy", "--params", "matched"]
+COMMAND += ["--seeds", "8", "--jobs", "2"]
 
 
 @pytest.mark.parametrize(
@@ -72,13 +73,27 @@ def _alive(processes):
     return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "stop",
+    [
+        signal.SIGINT,
+        signal.SIGKILL,
+        *(pytest.param(s, marks=pytest.mark.nightly) for s in (signal.SIGTERM, signal.SIGHUP)),
+    ],
+)
 def test_a_stopped_run_leaves_nothing_behind_and_resumes(toy, here, monkeypatch, stop):
     (temporary := here / "tmp").mkdir()
     monkeypatch.setenv("TMPDIR", str(temporary))
     monkeypatch.setattr(tempfile, "tempdir", None)
     toy.build("hang", seed=44)
-    process = subprocess.Popen([*COMMAND[:-1], "1"], stderr=subprocess.PIPE, text=True, start_new_session=True)
+
+    def as_in_a_terminal():  # under nohup, or in the background, these tests inherit ignored signals
+        for name in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(name, signal.SIG_DFL)
+
+    process = subprocess.Popen(
+        [*COMMAND[:-1], "1"], stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=as_in_a_terminal
+    )
     toy.wait_for_fits(3)
     wait_until(lambda: "2 trials" in cli("cache info").output)
     children = psutil.Process(process.pid).children(recursive=True)
@@ -98,6 +113,7 @@ def test_a_stopped_run_leaves_nothing_behind_and_resumes(toy, here, monkeypatch,
     assert not list(temporary.iterdir())
 
 
+@pytest.mark.nightly
 def test_a_full_temporary_folder_is_one_message(toy):
     def limit_files():  # as a full disk does, this fails the write that would pass the limit
         resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
@@ -108,6 +124,7 @@ def test_a_full_temporary_folder_is_one_message(toy):
     assert "cannot write in the temporary folder" in message and "TMPDIR" in message
 
 
+@pytest.mark.nightly
 def test_a_worker_over_the_memory_limit_is_stopped_and_one_that_grows_is_not_replaced():
     def grow(megabytes):
         sys.kept = [*getattr(sys, "kept", []), b"x" * megabytes * 10**6]
@@ -122,11 +139,12 @@ def test_a_worker_over_the_memory_limit_is_stopped_and_one_that_grows_is_not_rep
 
 def test_a_log_gets_a_line_now_and_then(monkeypatch, capsys):
     monkeypatch.setattr(progress, "LOG_SECONDS", 0.01)
-    with progress.Display().start(total=4) as display:
+    with (display := progress.Display()).counting(total=4):
         display.advance()
         wait_until(lambda: re.search(r"1 of 4 fits in \d+ s, about \d+ s left", capsys.readouterr().err), seconds=10)
 
 
+@pytest.mark.nightly
 def test_a_script_without_a_main_guard_with_its_own_data_and_runner(here):
     (here / "script.py").write_text(
         """

@@ -8,8 +8,9 @@ from toy import cli, script
 
 from boosters_eval import DATASETS, DatasetInfo, Metric, SuiteConfig, run_suite
 from boosters_eval.errors import BoostersEvalWarning
-from boosters_eval.execution.backends import InProcess, LocalWorkers
-from boosters_eval.execution.store import store_path
+from boosters_eval.execution.store.database import store_path
+from boosters_eval.execution.workers import worker
+from boosters_eval.execution.workers.backends import InProcess, LocalWorkers
 from boosters_eval.installs.build import package_files, package_fingerprint
 
 SUITE = SuiteConfig(name="t", datasets=["synthetic_reg_small"], libraries=["toy"], seeds=2)
@@ -20,6 +21,7 @@ def without_processes(monkeypatch):
     """The store is used as with workers, but the fits are made here: starting a process costs more than they do."""
     monkeypatch.setattr(LocalWorkers, "start", lambda self: None)
     monkeypatch.setattr(LocalWorkers, "map", InProcess.map)
+    monkeypatch.setattr(worker, "STARTED", np.inf)  # unlike a worker, this process holds modules that other tests wrote
 
 
 def fitted(toy, suite=SUITE, **options):
@@ -93,6 +95,13 @@ def test_a_rebuild_during_the_run_is_not_stored(toy):
     assert "0 trials" in cli("cache info").output
 
 
+def test_a_new_link_to_a_librarys_file_casts_no_doubt_on_the_run(toy, here):
+    library = toy.folder / "toylib.py"  # uv makes such links whenever it installs the same wheel elsewhere
+    library.write_text(library.read_text() + f"\nos.link(__file__, {str(here / 'link')!r})\n")
+    results = run_suite(SUITE)
+    assert (here / "link").exists() and results.exit_code == 0 and not results.provenance.other_builds
+
+
 @pytest.mark.parametrize("damage", ["garbage", "unwritable", "swapped"])
 def test_a_damaged_store_costs_a_warning(toy, monkeypatch, damage):
     path = store_path()
@@ -113,6 +122,7 @@ def test_a_damaged_store_costs_a_warning(toy, monkeypatch, damage):
     assert (results.table["rmse"] > 1).all()
 
 
+@pytest.mark.nightly
 def test_two_runs_share_the_store(toy):
     command = [script("boosters-eval"), "compare", "synthetic_reg_small", "-l", "toy", "--seeds", "30"]
     runs = [subprocess.Popen([*command, "--trees", trees], stderr=subprocess.PIPE, text=True) for trees in "12"]

@@ -1,4 +1,5 @@
 import importlib.util
+import sys
 
 import numpy as np
 import pytest
@@ -6,7 +7,10 @@ import pytest
 from boosters_eval import ConfigError, DatasetInfo, SuiteConfig, TrainingConfig, make_dataset, run_suite
 from boosters_eval.datasets import DATASETS
 from boosters_eval.designs import Holdout
-from boosters_eval.execution import pool
+from boosters_eval.execution.executor import Executor
+from boosters_eval.execution.options import RunOptions
+from boosters_eval.execution.run import Evaluation
+from boosters_eval.execution.workers import pool
 
 REAL = [name for name in ("xgboost", "lightgbm", "boosters") if importlib.util.find_spec(name)]
 
@@ -44,7 +48,11 @@ def test_impossible_options_are_refused(options):
 @pytest.mark.parametrize(
     "settings",
     [
-        {"params": "tuned", "tuning_trials": 3, "training": {"validation_fraction": 0.5, "max_bins": 16}},
+        {
+            "params": "tuned",
+            "tuning_trials": 3,
+            "training": {"validation_fraction": 0.5, "max_bins": 16, "learning_rate": 0.2},
+        },
         {"training": {"early_stopping_rounds": 2}},
     ],
 )
@@ -74,3 +82,15 @@ def test_tuning_holds_what_the_user_set():
     results = run_suite(suite, in_process=True)
     assert "learning_rate" not in results.table["tuned"][0]
     assert "an Optuna search of 2 trials" in results.to_markdown()
+
+
+@pytest.mark.nightly
+def test_a_worker_skips_scikit_learn_for_native_fits_and_still_serves_the_libraries_estimators():
+    from lightgbm import LGBMRegressor
+
+    native = SuiteConfig(name="t", datasets=["diabetes"], libraries=["lightgbm", "xgboost"], n_estimators=2)
+    wrapped = native.replace(libraries=[], candidates={"wrapped": LGBMRegressor(n_estimators=2)})
+    with Executor(RunOptions(jobs=1)) as executor:
+        assert Evaluation(native, executor).run().exit_code == 0
+        assert list(executor._workers.pool.map(lambda name: name in sys.modules, ["sklearn"])) == [(0, False)]
+        assert Evaluation(wrapped, executor).run().exit_code == 0

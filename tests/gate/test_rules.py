@@ -19,12 +19,18 @@ from boosters_eval import (
     load_baseline,
     record_baseline,
 )
-from boosters_eval.baseline.file import snapshot
 
 
 @pytest.fixture(scope="module")
 def results():
-    return compare(["diabetes", "iris"], libraries=["xgboost", "lightgbm"], seeds=4, n_estimators=5, in_process=True)
+    return compare(
+        ["diabetes", "iris"],
+        params="matched",
+        libraries=["xgboost", "lightgbm"],
+        seeds=4,
+        n_estimators=5,
+        in_process=True,
+    )
 
 
 def altered(results, column, values, dataset="diabetes", library="xgboost"):
@@ -35,7 +41,7 @@ def altered(results, column, values, dataset="diabetes", library="xgboost"):
 
 
 def check(new, old, **rules):
-    return check_baseline(new, snapshot(old)[0], **rules)
+    return check_baseline(new, old, **rules)
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
@@ -126,7 +132,9 @@ def test_the_default_tolerance_is_in_the_settings(results, here):
 
 def test_a_data_set_that_is_no_longer_registered_is_exit_2(here):
     with mock.patch.dict(DATASETS, mine=DatasetInfo(lambda: (np.eye(30), np.arange(30.0)), "regression")):
-        record_baseline(compare(["mine", "iris"], libraries=["lightgbm"], seeds=1, in_process=True), "b.json")
+        record_baseline(
+            compare(["mine", "iris"], params="matched", libraries=["lightgbm"], seeds=1, in_process=True), "b.json"
+        )
     done = cli("baseline check --baseline b.json --in-process")
     assert (done.exit_code, "mine/gbdt [lightgbm]: the data set 'mine'" in done.output) == (2, True)
 
@@ -134,16 +142,16 @@ def test_a_data_set_that_is_no_longer_registered_is_exit_2(here):
 def test_an_own_metric_is_never_taken_for_the_built_in_one_of_its_name(here):
     settings = {"libraries": ["lightgbm"], "seeds": 1, "n_estimators": 2, "in_process": True}
     total = Metric("mae", lambda y, p: np.abs(y - p).sum(), higher_is_better=False)
-    baseline = record_baseline(compare("diabetes", metrics=[total], **settings), "b.json")
-    assert check_baseline(compare("diabetes", metrics=[total], **settings), "b.json", tolerance=0)
-    assert check_baseline(compare("diabetes", metrics=["mae"], **settings), baseline).exit_code == 3
+    baseline = record_baseline(compare("diabetes", params="matched", metrics=[total], **settings), "b.json")
+    assert check_baseline(compare("diabetes", params="matched", metrics=[total], **settings), "b.json", tolerance=0)
+    assert check_baseline(compare("diabetes", params="matched", metrics=["mae"], **settings), baseline).exit_code == 3
     done = cli("baseline check --baseline b.json --in-process")
     assert (done.exit_code, "from Python" in done.output) == (3, True)
 
 
 def test_recording_takes_arguments_and_flags_together(here):
     assert cli("baseline record diabetes -d iris -l lightgbm --trees 2 -o b.json --in-process").exit_code == 0
-    assert list(load_baseline("b.json").datasets) == ["diabetes", "iris"]
+    assert list(load_baseline("b.json").provenance.datasets) == ["diabetes", "iris"]
 
 
 def test_a_file_is_recorded_and_checked_from_any_folder(here, monkeypatch):

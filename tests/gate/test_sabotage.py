@@ -36,7 +36,17 @@ def sabotage(toy, mode):
 
 
 def notebook(*parameters):
-    return run(script("papermill"), ROOT / "nbs/check.ipynb", "-p", "baseline", "main.json", *parameters)
+    return run(
+        script("papermill"),
+        ROOT / "nbs/check.ipynb",
+        "-p",
+        "baseline",
+        "main.json",
+        "-p",
+        "audit",
+        "False",
+        *parameters,
+    )
 
 
 @pytest.mark.parametrize(("mode", "code", "words"), SABOTAGE)
@@ -50,13 +60,17 @@ def test_the_command(toy, baseline, here, mode, code, words):
 
 
 @pytest.mark.parametrize(("mode", "code", "words"), [c for c in SABOTAGE if c[0] not in UNDER_PAPERMILL])
+@pytest.mark.nightly
 def test_the_notebooks_code(toy, baseline, here, capsys, mode, code, words):
     assert write_gate(run_gate({"baseline": "main.json", "tolerance": float(sabotage(toy, mode))})) == code
     assert words in capsys.readouterr().out
     assert ENTRY in (here / "reports/check.html").read_text()
 
 
-@pytest.mark.parametrize(("mode", "code", "words"), [c for c in SABOTAGE if c[0] in UNDER_PAPERMILL])
+@pytest.mark.parametrize(
+    ("mode", "code", "words"),
+    [pytest.param(*c, marks=[pytest.mark.nightly] * (c[0] == "abort")) for c in SABOTAGE if c[0] in UNDER_PAPERMILL],
+)
 def test_the_notebook(toy, baseline, here, mode, code, words):
     done = notebook("-p", "tolerance", sabotage(toy, mode))
     assert (done.returncode, words in done.stdout) == (code, True), done.stdout + done.stderr
@@ -115,12 +129,14 @@ def test_a_bad_file_is_exit_3_even_when_only_reporting(baseline, here, case):
 
 
 @pytest.mark.parametrize("case", BAD_FILES)
+@pytest.mark.nightly
 def test_a_bad_file_is_exit_3_in_the_notebooks_code(baseline, capsys, case):
     words = spoil(baseline, case)
     assert write_gate(run_gate({"baseline": "main.json"})) == 3
     assert words in capsys.readouterr().out
 
 
+@pytest.mark.nightly
 def test_a_bad_parameter_is_exit_3_under_papermill(baseline):
     mistyped = notebook("-p", "tolerence", "0.5")
     assert (mistyped.returncode, "did you mean 'tolerance'" in mistyped.stdout) == (3, True)
@@ -133,6 +149,7 @@ def test_only_reporting_hides_a_regression_but_no_error(toy, baseline):
         assert (done.exit_code, ENTRY in done.output, "✅" in done.output) == (code, True, False)
 
 
+@pytest.mark.nightly
 def test_a_hang_is_exit_2(toy, baseline):
     toy.build("hang", seed=44)
     done = cli("baseline check --baseline main.json --timeout 2")
@@ -163,6 +180,7 @@ def test_diff_compares_without_training(toy, baseline):
     assert not toy.fits()
 
 
+@pytest.mark.nightly
 def test_a_real_library_made_worse(here, monkeypatch):
     lightgbm = pytest.importorskip("lightgbm")
     assert cli("baseline record --suite minimal -l lightgbm -l xgboost -o b.json --in-process").exit_code == 0

@@ -33,7 +33,7 @@ def verdicts(probe, *outcomes, without=()):
 @pytest.mark.parametrize("probe", PROBES)
 def test_no_new_difference(probe):
     rows = verdicts(probe)
-    assert rows and [row for row in rows if row.status == "new"] == []
+    assert rows and [row for row in rows if row.word == "new"] == []
 
 
 @needs_boosters
@@ -55,7 +55,7 @@ def test_no_new_difference(probe):
 def test_the_defects_of_boosters_are_rediscovered(probe, reason):
     bare = fit_probe((_bare(get_runner("boosters")), PROBES[probe], False))
     rows = [row for row in verdicts(probe, bare, without=["boosters"]) if "boosters" in row.libraries]
-    assert rows and all(row.status == "known" and row.difference > 0.1 and reason in row.reason for row in rows)
+    assert rows and all(row.word == "known" and row.difference > 0.1 and reason in row.reason for row in rows)
     assert get_runner("boosters").workarounds
 
 
@@ -91,16 +91,17 @@ def sabotaged(library, parameter, factor):
 )
 def test_a_sabotaged_runner_is_the_odd_one_out(library, parameter, factor, probe):
     rows = verdicts(probe, fit_probe((sabotaged(library, parameter, factor), PROBES[probe], True)))
-    assert {row.odd_one_out for row in rows if row.status == "new"} == {"sabotaged"}
+    assert {row.odd_one_out for row in rows if row.word == "new"} == {"sabotaged"}
     assert ParityResult(tuple(rows), {}).exit_code == 1
 
 
 def test_two_libraries_do_not_say_which_is_wrong():
     wrong = fit_probe((sabotaged("xgboost", "learning_rate", 2), PROBES["binary"], True))
     (row,) = verdicts("binary", wrong, without=set(INSTALLED) - {"lightgbm"})
-    assert (row.status, row.odd_one_out) == ("new", "")
+    assert (row.word, row.odd_one_out) == ("new", "")
 
 
+@pytest.mark.nightly
 def test_crashes_and_hangs_cost_rows(monkeypatch):
     class Panic(BaseException):
         pass

@@ -77,10 +77,10 @@ def test_a_failed_trial_is_exit_2_with_the_report_written(toy, here):
     assert "toy exploded" in (here / "r.md").read_text()
 
 
-def test_an_ablation_gives_each_variant_a_column(here):
+def test_an_ablation_gives_each_variant_a_row(here):
     done = cli("ablation growth -d synthetic_reg_small -l lightgbm --seeds 2 --trees 5 --in-process -o a.md")
     assert done.exit_code == 0
-    assert "| Data set | Metric | depthwise | leafwise |" in (here / "a.md").read_text()
+    assert all(f"\n| {variant} | " in (here / "a.md").read_text() for variant in ("depthwise", "leafwise"))
     assert (here / "a_files/ablation.svg").exists()
 
 
@@ -88,6 +88,7 @@ def test_every_way_to_read_a_table_has_its_flag():
     assert set(vars(TableFlags())) == set(TableOptions.model_fields)
 
 
+@pytest.mark.nightly
 def test_listing_and_parity():
     assert all(
         word in cli("list", what).output for what, word in {"suites": "threading", "libraries": "gblinear"}.items()
@@ -112,16 +113,17 @@ def under_a_pty(*command):
     return process.wait(), b"".join(chunks).decode()
 
 
+@pytest.mark.nightly
 def test_the_terminal_shows_a_bar_and_the_summary(here):
     code, shown = under_a_pty(script("boosters-eval"), "minimal", "-l", "lightgbm", "-o", "r.md")
-    assert (code, "Training" in shown, "4 of 4 fits" in shown, "Summary" in shown) == (0, True, True, True)
+    assert (code, "] 0 of 4 fits" in shown, "Which model is best" in shown) == (0, True, True)
     assert "boosters-eval minimal -l lightgbm -o r.md" in (here / "r.md").read_text()
 
 
 def test_papermill_works_as_typed_in_a_terminal(here):
     assert cli("init").exit_code == 0
     source = (here / "nbs/report.ipynb").read_bytes()
-    narrowed = "-p seeds 2 -p datasets iris,diabetes -p libraries xgboost,lightgbm -p boosters gbdt"
+    narrowed = "-p libraries xgboost,lightgbm -p boosters gbdt -p datasets iris,diabetes -p seeds 2"
     code, shown = under_a_pty(script("papermill"), *f"nbs/report.ipynb -p suite full {narrowed}".split())
     assert (code, "8 trials ok" in shown) == (0, True), shown
     assert f"papermill nbs/report.ipynb -p suite full {narrowed}" in (here / "reports/full.md").read_text()
@@ -132,6 +134,7 @@ def test_papermill_works_as_typed_in_a_terminal(here):
     assert (here / "nbs/report.ipynb").read_bytes() == source
 
 
+@pytest.mark.nightly
 def test_the_hook_leaves_other_notebooks_alone(here):
     (here / "report.ipynb").write_text("{}")
     code, shown = under_a_pty(script("papermill"), "report.ipynb")

@@ -20,7 +20,13 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-@each_page
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(p, id=p.name, marks=[pytest.mark.nightly] * ("additive" in p.name or "componentwise" in p.name))
+        for p in PAGES
+    ],
+)
 def test_python_snippets_and_suite_files_work(page, here):
     if code := "\n".join(blocks(page, "python")):
         done = run(sys.executable, "-c", code)

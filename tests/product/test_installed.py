@@ -23,6 +23,7 @@ def succeed(*command, **options):
 
 @pytest.mark.skipif(not UV, reason="needs uv")
 @pytest.mark.parametrize(("python", "source"), [("3.11", "wheel"), ("3.12", "git")])
+@pytest.mark.nightly
 def test_installed_elsewhere(here, python, source):
     found = run(UV, "python", "find", "--system", "--no-project", python, cwd=ROOT)
     if found.returncode or (source == "git" and not (ROOT / ".git").exists()):
@@ -34,6 +35,7 @@ def test_installed_elsewhere(here, python, source):
         [package] = (here / "dist").glob("*.whl")
     (here / "locked.txt").write_text(succeed(UV, "export", "--frozen", "--no-hashes", "--no-emit-project", cwd=ROOT))
     install = [UV, "pip", "install", "--python", "env/bin/python", "--no-deps"]
+    install += ["--link-mode", "copy"]  # a new hard link would touch the files of the environment that other tests use
     succeed(*install, "--requirement", "locked.txt", package)  # the lock has the small build of XGBoost
 
     command = here / "env/bin/boosters-eval"

@@ -9,11 +9,13 @@ import pytest
 from boosters_eval.config import BenchmarkConfig, BoosterType, TrainingConfig
 from boosters_eval.data import make_dataset
 from boosters_eval.errors import ConfigError, ExecutionError, UnavailableError
-from boosters_eval.execution.configuring import Entrant, configure
-from boosters_eval.execution.fitting import fit_model
+from boosters_eval.execution.planning.configuring import configure
+from boosters_eval.execution.training.fitting import fit_model
+from boosters_eval.installs import Build
 from boosters_eval.runners import LightGBMRunner, Runner, get_runner
 from boosters_eval.runners.base import accepts
 from boosters_eval.runners.causes import likely_cause
+from boosters_eval.suite import ResolvedCandidate
 
 LIBRARIES = [n for n in ("boosters", "xgboost", "lightgbm", "sklearn", "catboost") if not get_runner(n).unavailable()]
 CASES = [(n, kind, task) for n in LIBRARIES for kind in get_runner(n).booster_types for task in get_runner(n).tasks]
@@ -24,6 +26,7 @@ SIGNAL = (np.sin(2 * FRAME["age [y]"]) + FRAME["b"] / 2 + (FRAME["c"] == "q")).t
 GAPS = FRAME.mask(rng.random(FRAME.shape) < 0.05)
 YEARS, WEIGHTS = rng.uniform(100, 900, 300), rng.uniform(0.001, 0.01, 300)
 COUNTS = rng.poisson(YEARS / 200 * np.exp(SIGNAL / 2))
+QUERIES = np.arange(300) % 25
 TARGETS = {
     "regression": (SIGNAL * 1e-6 + 1, {}),
     "quantile": (SIGNAL * 1e3, {"quantiles": (0.2, 0.7)}),
@@ -31,19 +34,20 @@ TARGETS = {
     "multiclass": (np.digitize(SIGNAL, [-0.5, 0.5]), {}),
     "poisson": (COUNTS, {"exposure": YEARS}),
     "gamma": (COUNTS + 0.5, {"exposure": YEARS}),
+    "ranking": (np.digitize(SIGNAL, [-0.5, 0.5]), {"groups": QUERIES, "weights": 1 + QUERIES % 3}),
     "tweedie": (COUNTS * 30.5, {"exposure": YEARS, "power": 1.3}),
 }
 
 
 def awkward(task):
     y, options = TARGETS[task]
-    return make_dataset(GAPS, y, task, weights=WEIGHTS, **options)
+    return make_dataset(GAPS, y, task, **{"weights": WEIGHTS} | options)
 
 
 def fit(runner, data, booster="gbdt", **fields):
     runner = get_runner(runner) if isinstance(runner, str) else runner
     training = TrainingConfig(**{"n_estimators": 6, "max_depth": 3, "learning_rate": 0.3} | fields)
-    (setup,), _ = configure([Entrant(runner, BoosterType(booster), training)], data, seed=1)
+    (setup,), _ = configure([ResolvedCandidate(runner, BoosterType(booster), training)], data, seed=1)
     return fit_model(runner, setup.config, data)
 
 
@@ -54,11 +58,16 @@ def assert_same(first, second, spread):
 @pytest.mark.parametrize(("library", "booster", "task"), CASES)
 def test_a_stage_and_a_script_are_the_model(library, booster, task):
     data = awkward(task)
+    if (booster, task) == ("gblinear", "ranking"):
+        weighted = BenchmarkConfig(task=task, booster_type=booster, weighted=True)
+        assert "queries have weights" in get_runner(library).unsupported(weighted)
+        data = make_dataset(GAPS, TARGETS[task][0], task, groups=QUERIES)
     model = fit(library, data, booster)
     predicted, code = model.predict(data), model.script()
+    assert np.isfinite(predicted).all() and np.std(predicted) > 0
     assert "boosters_eval" not in code and model.size() > 50
     exec(code, script := {})
-    rebuilt = script["train"](data.X, data.y, data.weights, data.exposure)
+    rebuilt = script["train"](data.X, data.y, data.weights, data.exposure, data.groups)
     assert_same(script["predict"](rebuilt, data.X, data.exposure), predicted, data.y)
     if model.runner.unstaged(model.config):
         assert booster != "gbdt"
@@ -78,22 +87,20 @@ def test_a_model_that_changes_its_earlier_trees_has_no_stages(library, native):
     assert "earlier trees" in get_runner(library).unstaged(BenchmarkConfig(native={library: native}))
 
 
-@pytest.mark.parametrize(
-    ("task", "objective", "power"),
-    [("poisson", "count:poisson", 1), ("tweedie", "reg:tweedie", 1.3), ("gamma", "reg:gamma", 2)],
-)
-def test_an_exposure_is_xgboosts_own_offset(task, objective, power):
-    import xgboost
+@pytest.mark.parametrize(("task", "power"), [("poisson", 1), ("tweedie", 1.3), ("gamma", 2)])
+def test_an_exposure_is_lightgbms_own_offset(task, power):
+    import lightgbm
 
     y, options = TARGETS[task]
     X = FRAME.iloc[:, :2].round().to_numpy()
     data = make_dataset(X, y, task, **options)
     rate = np.sum(y * YEARS ** (1 - power)) / np.sum(YEARS ** (2 - power))
-    matrix = xgboost.DMatrix(X, y, base_margin=np.log(rate * YEARS))
-    params = {"objective": objective, "max_depth": 3, "eta": 0.3, "lambda": 0, "min_child_weight": 0, "nthread": 1}
-    params |= {"tweedie_variance_power": power} if task == "tweedie" else {"max_delta_step": 0}
-    model = fit("lightgbm", data, l2=0, min_child_weight=0)
-    np.testing.assert_allclose(model.predict(data), xgboost.train(params, matrix, 6).predict(matrix), rtol=1e-4)
+    params = {"objective": task, "max_depth": 3, "learning_rate": 0.3, "num_threads": 1, "verbosity": -1}
+    params |= {"min_data_in_leaf": 0, "min_data_in_bin": 1, "min_sum_hessian_in_leaf": 1e-12}
+    params |= {"tweedie_variance_power": power} if task == "tweedie" else {"poisson_max_delta_step": 1e-12}
+    own = lightgbm.train(params, lightgbm.Dataset(X, y, init_score=np.log(rate * YEARS)), 6)
+    model = fit("xgboost", data, l2=0, min_child_weight=0)
+    np.testing.assert_allclose(model.predict(data), rate * YEARS * own.predict(X), rtol=1e-4)
     np.testing.assert_allclose(model.predict(replace(data, exposure=None)) * YEARS, model.predict(data))
 
 
@@ -181,7 +188,9 @@ def test_only_a_declaration_or_a_named_keyword_proves_that_weights_are_used():
     uses, declines = (type("Declared", (Swallows,), {"takes_weights": claim})() for claim in (True, False))
     assert (fit(uses, data).predict(data)[0], fit(declines, data).predict(data)[0]) == (3, 2)
     (setup, _), (note,) = configure(
-        [Entrant(runner, training=TrainingConfig(early_stopping_rounds=3)) for runner in (uses, declines)], data, 0
+        [ResolvedCandidate(runner, training=TrainingConfig(early_stopping_rounds=3)) for runner in (uses, declines)],
+        data,
+        0,
     )
     assert note.level == "warning" and "fitted without the weights" in note
     assert setup.config.early_stopping_rounds is None and "early_stopping_rounds" in setup.translation.unhonoured
@@ -196,12 +205,14 @@ def test_a_subclass_claims_no_keyword_that_its_train_lacks():
 
 def test_a_version_outside_the_translation(monkeypatch):
     runner = get_runner("xgboost")
-    entrants = [Entrant(runner, version="3.1.3")]
-    assert "use 3.2 or later" in configure(entrants, awkward("multiclass"), 0)[0][0].skipped
-    assert configure(entrants, awkward("binary"), 0)[0][0].skipped is None
+    candidates = [ResolvedCandidate(runner, build=Build("old", None, "xgboost", "3.1.3", "", ""))]
+    assert configure(candidates, awkward("multiclass"), 0)[0][0].skipped is None  # there is no model to match
+    candidates.append(ResolvedCandidate(get_runner("lightgbm")))
+    assert "use 3.2 or later" in configure(candidates, awkward("multiclass"), 0)[0][0].skipped
+    assert configure(candidates, awkward("binary"), 0)[0][0].skipped is None
     monkeypatch.setattr("xgboost.__version__", "3.1.3")
     with pytest.raises(UnavailableError, match=r"XGBoost 3\.1\.3 fits another multiclass model"):
-        fit(runner, awkward("multiclass"))
+        runner.train([[0], [1], [2]], [0, 1, 2], BenchmarkConfig(task="multiclass"))
 
 
 @pytest.mark.parametrize("fields", [{"min_child_weight": 200}, {"min_gain": 1e6}, {"l1": 1e6}, {"l2": 1e15}])

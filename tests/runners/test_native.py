@@ -1,13 +1,16 @@
 """A native parameter takes effect, or is an error."""
 
+import shutil
+
 import numpy as np
 import pytest
 
 from boosters_eval import compare
-from boosters_eval.config import BenchmarkConfig, Task
-from boosters_eval.errors import ConfigError
+from boosters_eval.config import BenchmarkConfig
+from boosters_eval.errors import ConfigError, UnavailableError
 from boosters_eval.parity import PROBES
-from boosters_eval.runners import LightGBMRunner, Validation, get_runner
+from boosters_eval.runners import EstimatorRunner, LightGBMRunner, Validation, get_runner
+from boosters_eval.tasks import Task
 
 ROWS = PROBES["regression"].rows()
 
@@ -115,9 +118,42 @@ def test_with_the_field_a_native_patience_stops_on_the_rows_that_it_is_given(lib
 
 
 def test_a_run_with_a_native_patience_never_stops_on_random_rows(monkeypatch):
-    monkeypatch.delattr("boosters_eval.runners.library._hold_out")
+    monkeypatch.delattr("boosters_eval.runners.rows._hold_out")
     options = {"libraries": ["xgboost"], "native": {"xgboost": {"early_stopping_rounds": 3}}, "in_process": True}
     with pytest.raises(ConfigError, match="needs rows to stop on"):
-        compare("diabetes", seeds=1, **options)
-    (row,) = compare("diabetes", seeds=1, early_stopping_rounds=100, **options).to_dataframe().itertuples()
+        compare("diabetes", params="matched", seeds=1, **options)
+    (row,) = (
+        compare("diabetes", params="matched", seeds=1, early_stopping_rounds=100, **options).to_dataframe().itertuples()
+    )
     assert row.status == "ok" and row.rounds < 100
+
+
+@pytest.mark.skipif(bool(shutil.which("nvidia-smi")), reason="this machine may have a GPU")
+@pytest.mark.parametrize("booster", ["gbdt", "gblinear"])
+@pytest.mark.parametrize("device", ["cuda", "cuda:0", "gpu"])
+def test_xgboost_does_not_train_on_the_cpu_when_it_is_asked_for_a_gpu(booster, device):
+    with pytest.raises(UnavailableError, match="finds no such GPU"):
+        fit("xgboost", {"device": device}, booster)
+
+
+@pytest.mark.skipif(bool(shutil.which("nvidia-smi")), reason="this machine may have a GPU")
+@pytest.mark.parametrize(
+    ("library", "booster", "native"),
+    [
+        ("lightgbm", "gbdt", {"device": "cuda"}),
+        ("lightgbm", "linear_trees", {"device_type": "cuda"}),
+        ("catboost", "gbdt", {"task_type": "GPU"}),
+    ],
+)
+def test_nor_do_the_others(library, booster, native):
+    with pytest.raises(Exception, match=r"CUDA|GPU"):
+        fit(library, native, booster)
+
+
+@pytest.mark.skipif(bool(shutil.which("nvidia-smi")), reason="this machine may have a GPU")
+@pytest.mark.filterwarnings("ignore")
+def test_nor_does_xgboosts_own_estimator():
+    from xgboost import XGBRegressor
+
+    with pytest.raises(UnavailableError, match="finds no such GPU"):
+        EstimatorRunner("gpu", XGBRegressor(n_estimators=1, device="cuda")).train(ROWS.X, ROWS.y, BenchmarkConfig())

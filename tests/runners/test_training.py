@@ -4,16 +4,16 @@ import os
 import tracemalloc
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boosters_eval.config import BenchmarkConfig, Task
+from boosters_eval.config import BenchmarkConfig
 from boosters_eval.errors import BoostersEvalWarning, ConfigError
 from boosters_eval.parity import PROBES
 from boosters_eval.runners import Validation, get_runner
-from boosters_eval.runners.inputs import Expand, Recode
+from boosters_eval.runners.encoders import Expand, Recode
+from boosters_eval.tasks import Task
 
 LIBRARIES = [n for n in ("boosters", "xgboost", "lightgbm", "sklearn", "catboost") if not get_runner(n).unavailable()]
 MODELS = [(name, str(booster)) for name in LIBRARIES for booster in get_runner(name).booster_types]
@@ -28,7 +28,8 @@ def fit_predict(library, X, y, new=None, weights=None, **config):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
-    ("library", "booster", "task"), [(*model, task) for model in MODELS for task in get_runner(model[0]).tasks]
+    ("library", "booster", "task"),
+    [(*model, task) for model in MODELS for task in Task if task in get_runner(model[0]).tasks and task.unit == "row"],
 )
 def test_each_task_learns_in_silence(library, booster, task, capfd, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -52,16 +53,6 @@ def test_several_quantiles_cover_their_shares(library, booster):
     config = {"task": "quantile", "quantiles": (0.1, 0.5, 0.8), "booster_type": booster, "training": training}
     below = rows.y[:, None] <= fit_predict(library, rows.X, rows.y, **config)
     np.testing.assert_allclose(below.mean(axis=0), [0.1, 0.5, 0.8], atol=0.04)
-
-
-@pytest.mark.parametrize(("library", "booster"), MODELS)
-def test_a_frame_with_labels_gives_the_model_of_its_codes(library, booster):
-    rows = PROBES["multiclass"].rows()
-    frame = pd.DataFrame(rows.X.astype(int), columns=list("abcde")).assign(b=lambda f: "v" + f["b"].astype(str))
-    labels, chosen = pd.Series(np.array(["ant", "bee", "cat"])[rows.y.astype(int)]), rows.X[:, 1] > 4
-    config = {"task": "multiclass", "booster_type": booster}
-    expected = fit_predict(library, rows.X, rows.y, rows.X[chosen], n_classes=3, categorical=(1,), **config)
-    np.testing.assert_allclose(fit_predict(library, frame, labels, frame.loc[chosen, ::-1], **config), expected)
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
@@ -112,15 +103,16 @@ def test_more_leaves_than_rows(library):
         ([0, 1], [1, 2], {}, "must be a table"),
         (np.float32([[0], [np.inf]]), [1, 2], {}, "infinite"),
         ([[0], [1]], [0, 5], {"task": "multiclass", "n_classes": 3}, "codes 0 to 2"),
-        ([[0], [1], [2]], ["a", "b", None], {"task": "binary"}, "class that is missing"),
+        ([[0], [1], [2]], ["a", "b", "a"], {"task": "binary"}, "classes are coded 0 to K-1"),
         ([[0], [1], [2]], [0, 1, 2], {"task": "binary"}, "is it multiclass"),
+        ([[0], [1], [2]], [1, 2, 3], {"task": "multiclass"}, "code the classes 0 to K-1, or give n_classes"),
         ([[0], [1]], [1, -1], {"task": "poisson"}, "cannot be negative"),
         ([[0], [1]], [1, 0], {"task": "gamma"}, "use the tweedie task"),
         ([[0], [1]], [1, 2], {"feature_names": ("a", "b")}, "has 2 names"),
         ([[0], [1]], [1, 2], {"weights": [1, -1]}, "weights cannot be negative"),
         ([[0], [1]], [1, 2], {"categorical": (1,)}, "X has 1 columns"),
         ([[0], [1]], [1, 2], {"new": [[0, 1]]}, "the 1 columns of training"),
-        ([[0], [1]], [1, 2], {"new": [["a"]]}, "held numbers in training"),
+        ([[0], [1]], [1, 2], {"new": [["a"]]}, "use compare or make_dataset"),
         ([[0], [1]], [1, 2], {"booster_type": "linear_trees"}, "xgboost has no linear_trees booster"),
     ],
 )

@@ -7,9 +7,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from boosters_eval.config import BenchmarkConfig, Task, TrainingConfig
+from boosters_eval.config import BenchmarkConfig, TrainingConfig
 from boosters_eval.parity import PROBES
 from boosters_eval.runners import get_runner
+from boosters_eval.tasks import Task
 
 LIBRARIES = ["boosters", "xgboost", "lightgbm", "sklearn", "catboost"]
 INSTALLED = [name for name in LIBRARIES if not get_runner(name).unavailable()]
@@ -55,7 +56,7 @@ def predictions(library, booster, seed=0, **fields):
 
 
 def test_every_field_is_tried():
-    assert set(CHANGES) | {"n_threads", "native"} == set(TrainingConfig.model_fields)
+    assert set(CHANGES) | {"n_threads", "native", "monotone"} == set(TrainingConfig.model_fields)
 
 
 @pytest.mark.parametrize("field", CHANGES)

@@ -27,15 +27,16 @@ def test_pairs_carry_holms_correction():
     assert all(result.pair(a, b).p_better == result.pair(b, a).p_worse == alone[a, b].p_better for a, b in keys)
 
 
-def test_an_interval_never_contradicts_its_verdict_in_silence():
-    explained = 0
+def test_an_interval_never_contradicts_its_verdict():
+    seen = set()
     for seed in range(40):
-        for pair in compare_candidates(table_of([0, 0.005, 0.01, 0.02], noise=0.005, seed=seed)).pairs.values():
-            excludes_zero = not pair.interval[0] <= 0 <= pair.interval[1]
-            if excludes_zero != (pair.verdict in ("better", "worse")):
-                assert "excludes zero" in pair.note
-                explained += "Holm" in pair.note
-    assert explained
+        for pair in compare_candidates(table_of([0, 0.002, 0.01, 0.02], noise=0.004, seed=seed)).pairs.values():
+            (low, high), verdict = pair.interval, pair.verdict
+            excludes_zero, within = not low <= 0 <= high, -pair.margin < low and high < pair.margin
+            assert {"equivalent": within, "inconclusive": not (within or excludes_zero)}.get(verdict, excludes_zero)
+            assert 0.95 <= pair.confidence <= 1 - 0.05 / 6
+            seen.add(verdict)
+    assert seen == {"better", "equivalent", "inconclusive"}
 
 
 def test_neither_column_order_nor_direction_matters():

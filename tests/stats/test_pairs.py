@@ -83,7 +83,7 @@ def test_series_are_paired_by_label():
         (A - 0.2, B, "better", ""),
         (A + 0.2, B, "worse", ""),
         (B + (A - B) / 100, B, "equivalent", ""),
-        (B * 0.999, B, "equivalent", "excludes zero but lies within the margin of 1%"),
+        (B * 0.999, B, "equivalent", "excludes zero but lies within the margin of 0.0098"),
         (B, B, "identical", "equal."),
         (B * (1 - 1e-8), B, "identical", "up to rounding"),
         ([0, 0], [0, 0], "identical", "equal."),

@@ -4,7 +4,7 @@ from pytest import approx
 
 from boosters_eval.errors import ConfigError
 from boosters_eval.stats import RowSpread, compare_candidates, compare_pair
-from boosters_eval.stats.sequential import LOOKS, is_decided, level_share, needs_more, outlook
+from boosters_eval.stats.sequential import ANALYSES_AT, is_decided, level_share, needs_more, outlook
 
 
 def scores(seeds, difference, deviation):
@@ -30,9 +30,10 @@ def test_a_share_of_the_level_is_a_smaller_alpha():
 
 
 def test_the_looks_spend_the_level_once():
-    assert sum(map(level_share, LOOKS)) == approx(1) and level_share(LOOKS[0], "time") == 1
-    assert level_share(LOOKS[1] - 1) == level_share(LOOKS[1])
-    for refused in (lambda: level_share(LOOKS[-1] + 1), lambda: compare_pair([1, 2], [2, 4], level_share=0)):
+    assert sum(map(level_share, ANALYSES_AT)) == approx(1) and level_share(1, last=1) == 1
+    assert level_share(5, last=10) + level_share(10, last=10) == approx(1)
+    assert level_share(ANALYSES_AT[1] - 1) == level_share(ANALYSES_AT[1])
+    for refused in (lambda: level_share(ANALYSES_AT[-1] + 1), lambda: compare_pair([1, 2], [2, 4], level_share=0)):
         with pytest.raises(ConfigError):
             refused()
 
@@ -40,7 +41,7 @@ def test_the_looks_spend_the_level_once():
 @pytest.mark.parametrize(("difference", "deviation", "verdict"), [(0.03, 0.04, "worse"), (0.0, 0.015, "equivalent")])
 def test_the_seeds_foreseen_do_decide(difference, deviation, verdict):
     foreseen = outlook(contest(5, difference, deviation).pair("a", "b"), 5)
-    assert foreseen.text == f"more seeds: about {foreseen.seeds}" and foreseen.worth_more
+    assert foreseen.text == f"about {foreseen.seeds} seeds would settle it" and foreseen.worth_more
     decided = contest(foreseen.seeds, difference, deviation).pair("a", "b")
     assert decided.verdict == verdict and outlook(decided, foreseen.seeds) is None
     assert not is_decided(contest(foreseen.seeds // 2, difference, deviation).pair("a", "b"))
@@ -48,24 +49,26 @@ def test_the_seeds_foreseen_do_decide(difference, deviation, verdict):
 
 def test_a_data_set_that_is_too_small_is_given_up_but_not_at_once():
     early, late = (contest(seeds, 0.005, 0.05, persistent=0.02**2) for seeds in (5, 40))
-    assert needs_more(early, 5) and not needs_more(late, 40)
+    assert needs_more(early.pairs.values(), 5) and not needs_more(late.pairs.values(), 40)
     found = outlook(late.pair("a", "b"), 40)
     assert found.text == "this data set is too small to show less than 6%" and found.seeds is None
     assert found.smallest == approx(1.96 * 2**0.5 * 0.02, rel=0.05)
 
 
 def test_the_last_look_is_the_last():
-    last = contest(LOOKS[-1], 0.012, 0.04, level_share=level_share(LOOKS[-1]))
-    assert outlook(last.pair("a", "b"), LOOKS[-1], auto=True).seeds > LOOKS[-1] and not needs_more(last, LOOKS[-1])
+    last = contest(ANALYSES_AT[-1], 0.012, 0.04, level_share=level_share(ANALYSES_AT[-1]))
+    assert outlook(last.pair("a", "b"), ANALYSES_AT[-1], auto=True).seeds > ANALYSES_AT[-1] and not needs_more(
+        last.pairs.values(), ANALYSES_AT[-1]
+    )
 
 
 @pytest.mark.parametrize(
     ("table", "design", "remedy"),
     [
         ({"a": [1, np.nan, 1.1, 0.9, 1], "b": [2.0, 2.1, 2, 2, 2.2]}, "holdout", "no score"),
-        (scores(5, 0.01, 0.1), "time:5", "more folds"),
+        (scores(5, 0.01, 0.1), "time:5", "a longer history"),
     ],
 )
 def test_seeds_are_not_spent_where_they_cannot_help(table, design, remedy):
     comparison = compare_candidates(table, design)
-    assert not needs_more(comparison, 5) and remedy in outlook(comparison.pair("a", "b"), 5).text
+    assert not needs_more(comparison.pairs.values(), 5) and remedy in outlook(comparison.pair("a", "b"), 5).text

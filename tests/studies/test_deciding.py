@@ -4,22 +4,27 @@ import json
 import pickle
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn import metrics
 from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.datasets import dump_svmlight_file
+from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
 
-from boosters_eval import ResultCollection, compare, make_dataset
-from boosters_eval.errors import ConfigError
+from boosters_eval import ResultCollection, compare, make_dataset, read_table
+from boosters_eval.errors import BoostersEvalWarning, ConfigError
 from boosters_eval.runners import get_runner
 from boosters_eval.studies.segments import segments_of
 
@@ -60,7 +65,9 @@ def new_rows():
 @pytest.fixture(scope="module")
 def churn():
     options = {"positive": "left", "weight": "w", "drop": ["region"], "n_estimators": 15}
-    return compare(TABLE, "status", libraries=["lightgbm"], candidates={"mine": PIPELINE}, **options, **QUICK)
+    return compare(
+        TABLE, "status", params="matched", libraries=["lightgbm"], candidates={"mine": PIPELINE}, **options, **QUICK
+    )
 
 
 def test_curves_are_those_of_scikit_learn(churn):
@@ -122,7 +129,7 @@ def test_segments_find_opposite_winners():
     frame = pd.DataFrame({"x": rng.uniform(-1, 1, 1500), "step": rng.random(1500) < 0.5})
     y = np.where(frame["step"], np.sign(frame["x"]), 1.5 * frame["x"]) + rng.normal(0, 0.3, 1500)
     estimators = {"line": LinearRegression(), "stump": DecisionTreeRegressor(max_depth=1)}
-    results = compare(frame, y, libraries=[], candidates=estimators, **QUICK | {"seeds": 5})
+    results = compare(frame, y, params="matched", libraries=[], candidates=estimators, **QUICK | {"seeds": 5})
     table = results.by_segment("step")
     assert np.where(table["verdict"] == "better", table["a"], table["b"]).tolist() == ["line", "stump"]
     assert set(table["verdict"]) == {"better", "worse"}
@@ -180,7 +187,11 @@ def test_the_script_rebuilds_the_model_without_this_package(tmp_path):
     for library, (task, y, roles) in CASES.items():
         if not get_runner(library).unavailable():
             results = compare(
-                make_dataset(X, y, task, **roles), libraries=[library], n_estimators=30, **QUICK | {"seeds": 1}
+                make_dataset(X, y, task, **roles),
+                params="matched",
+                libraries=[library],
+                n_estimators=30,
+                **QUICK | {"seeds": 1},
             )
             model = results.refit(library)
             more = {"exposure": np.arange(1.0, 21)} if "exposure" in roles else {}
@@ -205,8 +216,8 @@ def test_the_script_rebuilds_the_model_without_this_package(tmp_path):
 
 
 def test_refit_takes_what_the_splits_chose():
-    data, quick = make_dataset(X, SIGNAL, "regression"), QUICK | {"libraries": ["lightgbm"]}
-    stopped = compare(data, n_estimators=500, early_stopping_rounds=3, **quick)
+    data, quick = make_dataset(X.drop(columns="seen"), SIGNAL, "regression"), QUICK | {"libraries": ["lightgbm"]}
+    stopped = compare(data, params="matched", n_estimators=500, early_stopping_rounds=3, **quick)
     assert stopped.refit("lightgbm").native.num_trees() == round(stopped.table["rounds"].median()) < 500
     tuned = compare(data, params="tuned", tuning_trials=2, n_estimators=60, **quick | {"seeds": 1})
     chosen, model = json.loads(tuned.table["tuned"][0]), tuned.refit("lightgbm")
@@ -215,5 +226,150 @@ def test_refit_takes_what_the_splits_chose():
 
 
 def test_a_classifier_without_probabilities_is_named_in_the_findings():
-    results = compare(X[["calls"]], CHURN, libraries=[], candidates={"ridge": RidgeClassifier()}, **QUICK)
+    results = compare(
+        X[["calls"]], CHURN, params="matched", libraries=[], candidates={"ridge": RidgeClassifier()}, **QUICK
+    )
     assert "ridge has no predict_proba" in results.to_markdown().partition("## Summary")[0]
+
+
+@pytest.mark.parametrize(
+    ("values", "levels"),
+    [
+        ([0] * 340 + list(range(1, 61)), ["0", "1 to 60"]),
+        (list(range(60)) + [100] * 340, ["0 to 59", "100"]),
+        (list(range(-30, 0)) + [0] * 340 + list(range(1, 30)) + [None], ["-30 to -1", "0", "1 to 29", "(missing)"]),
+    ],
+)
+def test_a_value_that_most_rows_have_is_a_segment_of_its_own(values, levels):
+    data = make_dataset(X, SIGNAL, "regression")
+    assert segments_of(data, np.array(values, dtype=float))[1] == levels
+
+
+@pytest.fixture(scope="module")
+def postal(tmp_path_factory):
+    table = pd.DataFrame(
+        {"zip": rng.choice(["01234", "02139", "90210"], N), "shop": rng.integers(0, 40, N), "x": rng.random(N)}
+    )
+    table["y"] = table["zip"].map({"01234": 0, "02139": 10, "90210": 5}) + table["shop"] % 2
+    table.to_csv(path := tmp_path_factory.mktemp("postal") / "t.csv", index=False)
+    columns = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore"), ["zip"]), (FunctionTransformer(lambda x: x % 2), ["shop"])
+    )
+    candidates = {"mine": make_pipeline(columns, LinearRegression()), "bare": LinearRegression()}
+    return path, compare(
+        path, "y", ["lightgbm"], group="shop", task="regression", candidates=candidates, **QUICK | {"seeds": 1}
+    )
+
+
+@pytest.mark.parametrize("name", ["lightgbm", "mine"])
+def test_codes_that_pandas_reads_as_numbers_are_recognised(postal, name):
+    path, results = postal
+    model, text, numbers = results.refit(name), pd.read_csv(path, dtype={"zip": str}), pd.read_csv(path)
+    expected = model.predict(text)
+    assert np.abs(expected - text["y"]).max() < (1e-6 if name == "mine" else 1.5)  # only the pipeline gets the group
+    for table in (numbers, numbers.astype({"zip": float}), numbers.astype({"zip": "category"}), pl.read_csv(path)):
+        assert_array_equal(model.predict(table), expected)
+    with pytest.warns(BoostersEvalWarning, match="column 'zip', 400 of 400 values are levels that training did not"):
+        model.predict(text.assign(zip="D-" + text["zip"]))
+    if name == "mine":
+        assert results.refit("bare").native.feature_names_in_.tolist() == ["zip", "x"]
+    else:
+        exec(model.script(), script := {})
+        assert_allclose(script["predict_frame"](script["fit"](numbers, numbers["y"]), numbers), expected, atol=1e-6)
+
+
+def test_an_estimator_gets_an_unseen_level_as_it_is():
+    table = pd.DataFrame({"c": pd.Categorical(rng.choice(["a", "b", None], N))})
+    pipeline, y = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LinearRegression()), 10.0 * table["c"].isna()
+    model = compare(
+        table, y, params="matched", libraries=[], candidates={"mine": pipeline}, task="regression", **QUICK
+    ).refit("mine")
+    new = pd.DataFrame({"c": pd.Categorical(["new", "a", None])})
+    assert_allclose(model.predict(new), pipeline.fit(table, y).predict(new), atol=1e-9)
+
+
+def test_scikit_learns_scorers_read_the_probabilities_rightly_whichever_class_is_positive(churn):
+    labels = np.where(SIGNAL.quantile(0.7) < SIGNAL, "bad", "good")
+    model = compare(X, labels, ["lightgbm"], n_estimators=10, **QUICK | {"seeds": 1}).refit("lightgbm")
+    assert (model.positive_class, model.classes_.tolist()) == ("bad", ["bad", "good"])
+    auc = metrics.get_scorer("roc_auc")
+    assert auc(model, X, labels) > 0.9 and auc(churn.refit("lightgbm").with_sorted_classes(), X, CHURN) > 0.9
+    exec(model.script(), script := {})
+    rebuilt = script["fit"](X, labels)
+    assert_allclose(script["predict_proba"](rebuilt, X), model.predict_proba(X), atol=1e-6)
+    assert_array_equal(script["predict_frame"](rebuilt, X), model.predict(X))
+
+
+@pytest.mark.filterwarnings("ignore:scikit-learn's scorers")
+def test_a_refitted_model_works_in_the_inspection_tools(churn):
+    model, table = churn.refit("lightgbm"), X.astype({"calls": float})
+    found = permutation_importance(model, table, CHURN, n_repeats=1, random_state=0).importances_mean
+    assert found[1] > 0.05 > found[-1] and list(model.feature_names_in_) == list(X)
+    low, high = partial_dependence(model, table, ["calls"], custom_values={"calls": [1, 6]})["average"][0]
+    assert high - low == pytest.approx(
+        np.diff([model.predict_proba(X.assign(calls=k))[:, 1].mean() for k in (1, 6)])[0]
+    )
+    with pytest.raises(ConfigError, match="fitted already"):
+        model.fit(X, CHURN)
+
+
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
+@pytest.mark.nightly
+def test_refit_and_its_script_rank_and_stay_sparse(library):
+    from lightgbm import LGBMRanker
+    from xgboost import XGBRanker
+
+    signal, queries = rng.random((N, 2)), rng.integers(0, 40, N)
+    matrix = sparse.hstack([sparse.random(N, 100_000, 1e-5, rng=0), signal], format="csr")
+    grades = (3 * signal[:, 0]).astype(int)
+    kinds = set()
+    watched = FunctionTransformer(lambda X: kinds.add(sparse.issparse(X)) or X[:, -2:])
+    ranker = {"lightgbm": LGBMRanker(n_estimators=5, verbose=-1), "xgboost": XGBRanker(n_estimators=5)}[library]
+    data, candidates = make_dataset(matrix, grades, "ranking", groups=queries), {"mine": make_pipeline(watched, ranker)}
+    results = compare(data, libraries=[library], candidates=candidates, n_estimators=5, **QUICK | {"seeds": 1})
+    assert results.table["ndcg"].min() > 0.95 and len(results.table) == 2
+    assert np.corrcoef(results.refit("mine").predict(matrix), grades)[0, 1] > 0.8 and kinds == {True}
+    model = results.refit(library)
+    exec(model.script(), script := {})
+    tracemalloc.start()
+    answers = model.predict(matrix), script["predict_frame"](script["fit"](matrix, grades, groups=queries), matrix)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert_allclose(*answers, atol=1e-5)
+    assert peak < 2 * N * 100_000  # half of the dense matrix
+
+
+def test_an_estimator_that_refuses_a_sparse_matrix_gets_a_dense_one_only_if_that_is_small():
+    def trial(columns):
+        matrix = sparse.random(N, columns, 2 / columns, rng=0, format="csr")
+        return compare(matrix, CHURN.to_numpy(), [], candidates={"bayes": GaussianNB()}, **QUICK).table.iloc[0]
+
+    assert "so it gets a dense one" in trial(10)["message"] and "dense data is required" in trial(100_000)["message"]
+
+
+def test_a_libsvm_file_need_not_mention_the_last_feature(tmp_path):
+    values = rng.normal(size=(200, 5)).round(2)
+    labels, new = (values[:, 1] > 0) * 2 - 1, values * [1, 1, 1, 1, 0]
+    for name, each in {"train": values, "new": new}.items():
+        dump_svmlight_file(each, labels, str(tmp_path / name), zero_based=False)
+    model = compare(tmp_path / "train", libraries=["lightgbm"], n_estimators=10, **QUICK).refit("lightgbm")
+    assert_array_equal(model.predict_proba(read_table(tmp_path / "new")), model.predict_proba(sparse.csr_matrix(new)))
+
+
+def test_refit_and_its_script_reproduce_a_practical_candidate_with_fewer_columns():
+    table = X.drop(columns="seen").assign(shop=rng.integers(0, 150, N).astype(str), last=SIGNAL + 1, y=SIGNAL)
+    candidates = {
+        "blind": {"drop": ["last", "calls"]},
+        "half": {"train_fraction": 0.5},
+        "naive": {"prediction": "last"},
+    }
+    options = {"params": "practical", "seeds": 1, "learning_rate": 0.3, "categorical": ["shop"]}
+    results = compare(table, "y", ["lightgbm"], candidates=candidates, **QUICK | options)
+    model, new = results.refit("blind"), table.drop(columns=["last", "calls", "y"])
+    assert list(model.feature_names_in_) == list(new) and 5 < model.native.num_trees() < 100
+    exec(model.script(), script := {})
+    assert_allclose(script["predict_frame"](script["fit"](new, table["y"]), new), model.predict(new), atol=1e-5)
+    with pytest.warns(BoostersEvalWarning, match="50% of the training rows, and is fitted on all"):
+        results.refit("half")
+    with pytest.raises(ConfigError, match="nothing to fit"):
+        results.refit("naive")

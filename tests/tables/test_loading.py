@@ -12,7 +12,9 @@ import pytest
 from scipy import sparse
 from sklearn import datasets
 
+from boosters_eval.columns import to_frame
 from boosters_eval.data import make_dataset
+from boosters_eval.data.dataset import with_role
 from boosters_eval.errors import ConfigError
 from boosters_eval.tables import TableOptions, load_arrays, load_table
 
@@ -39,7 +41,7 @@ def load(source, **options):
 
 
 def warned(source, **options):
-    return "\n".join(note for note in load(source, **options).notes if note.startswith("Warning: "))
+    return "\n".join(f"{n.text} {n.detail}" for n in load(source, **options).notes if n.level == "warning")
 
 
 def test_it_agrees_with_the_plain_conversion_and_leaves_the_frame_alone(frame):
@@ -129,11 +131,11 @@ def test_the_notes_say_what_was_understood(frame, tmp_path):
         ([0.5, 1.5, 2.5], {"task": "multiclass"}, "multiclass", ("0.5", "1.5", "2.5")),
         (["1"] * 10 + ["2", "other"], {"task": "multiclass"}, "multiclass", ("1", "2", "other")),
         (["None", "1", "2"], {}, "multiclass", ("1", "2", "None")),
-        (["None", "1"], {}, "binary", ("1", "None")),
+        (["None", "1"], {}, "binary", ("None", "1")),
         (["None", "1", "2"], {"task": "multiclass"}, "multiclass", ("1", "2", "None")),
         (["None", "1", "2"], {"categorical": "revenue"}, "multiclass", ("1", "2", "None")),
-        (["None", "1", "2"], {"missing": "None"}, "binary", ("1", "2")),
-        (["NA", "1", "2"], {"missing": -999}, "binary", ("1", "2")),
+        (["None", "1", "2"], {"missing": "None"}, "binary", ("2", "1")),
+        (["NA", "1", "2"], {"missing": -999}, "binary", ("2", "1")),
         (["None", "0.5", "1.5", "2.5"], {}, "regression", ()),
         (range(40), {}, "regression", ()),
         (range(40), {"quantiles": (0.1, 0.9)}, "quantile", ()),
@@ -176,7 +178,7 @@ def months(form):
 )
 def test_months_as_the_time_are_in_order(frame, form, span):
     data = load(frame.assign(day=months(form)), time="day")
-    assert (np.diff(data.time) > 0).all() and f"it runs from {span}." in "\n".join(data.notes)
+    assert (np.diff(data.time) > 0).all() and f"It runs from {span}." in [note.detail for note in data.notes]
 
 
 @pytest.mark.parametrize("dtype", [str, float])
@@ -249,6 +251,9 @@ def test_a_test_file_shares_the_reading_of_each_column(tmp_path):
     test.write_text("size;code;y\n1.250;7;yes\n")
     assert load(train, test_file=test).X[[1, 3]].tolist() == [[2, 0], [1250, 0]]
     test.write_text("size;code;y\n1;7;yes.\n")
+    with pytest.raises(ConfigError, match="spelled nearly alike"):
+        load(train, test_file=test)
+    test.write_text("size;code;y\n1;7;ja\n")
     with pytest.raises(ConfigError, match="shares no class"):
         load(train, test_file=test)
 
@@ -268,9 +273,20 @@ def test_warnings(frame):
     leaks = frame.assign(copy=frame["member"].map({True: "a", False: "b"}), gap=y.where(frame["member"]))
     assert "'copy', 'gap' gives the target away" in warned(leaks, target="member")
     assert "class 'Rome' (2 rows)" in warned(frame.assign(city=["Rome"] * 2 + list(frame["city"][2:])), target="city")
-    assert "'OSLO', 'Oslo' are spelled" in warned(frame.assign(city=["OSLO", *frame["city"][1:]]))
-    assert "'Yes', 'yes' are spelled" in warned(frame.assign(revenue=["yes", "Yes", "no"] * (N // 3)))
-    assert "sum of all the others" in warned(frame.assign(revenue=[*y[1:], y[1:].sum()]))
+    assert "different. 'OSLO', 'Oslo'" in warned(frame.assign(city=["OSLO", *frame["city"][1:]]))
+
+
+def test_classes_that_are_spelled_alike_need_a_decision(frame):
+    frame["revenue"] = ["yes", "Yes", "no"] * (N // 3)
+    with pytest.raises(ConfigError, match="'yes', 'Yes', which are spelled nearly alike"):
+        load(frame)
+    assert len(load(frame, task="multiclass").classes) == 3
+
+
+def test_a_total_without_a_label_is_dropped(frame):
+    total = pd.DataFrame({"revenue": [frame["revenue"].sum()]}, index=[N])
+    data = load(pd.concat([frame, total]))
+    assert list(data.y) == list(frame["revenue"]) and any("a total" in note.text for note in data.notes)
 
 
 @pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "diabetes", "digits"])
@@ -300,6 +316,8 @@ def test_counts_that_are_taken_for_classes_get_a_hint(frame):
     (hint,) = [note for note in load(counts).notes if "0 to 3" in note]
     assert (hint.level, hint.subject) == ("warning", "target") and "--task poisson" in hint
     assert "poisson" not in warned(counts, task="multiclass")
+    for name, task in {"numclaims": "poisson", "ChildCount": "poisson", "country": "multiclass"}.items():
+        assert load(counts.rename(columns={"revenue": name})).task == task
 
 
 def test_exposure_offset_power_and_positive(frame):
@@ -371,3 +389,85 @@ def test_features_and_target_given_apart(frame):
         load_arrays(np.eye(N), y, TableOptions(weight=0))
     with pytest.raises(ConfigError, match="one value for each of 120 rows"):
         load_arrays(X, y[:5])
+
+
+@pytest.fixture(params=["pandas", "text", "polars", "arrow", "file"])
+def given(request, frame, tmp_path):
+    frame.loc[[0, 7], "revenue"] = np.nan
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    forms = {"pandas": frame, "text": frame.astype({"day": str}), "file": tmp_path / "a.csv"}
+    return (forms | {"polars": pl.from_pandas(frame), "arrow": pa.table(frame)})[request.param]
+
+
+def test_any_column_can_be_had_and_features_left_out(given, frame):
+    data, rows = load(given, drop="price", group="shop").take(np.array([6, 0])), [8, 1]
+    assert data.row_numbers.tolist() == rows
+    for name in ("price", "shop", "member"):
+        np.testing.assert_array_equal(data.column(name), frame[name][rows])
+    fewer = data.with_columns(["member", "city"])
+    assert (fewer.feature_names, fewer.categorical) == (("city", "member"), (0,))
+    assert list(to_frame(fewer.raw_features())) == ["city", "member"]
+    np.testing.assert_array_equal(fewer.X, data.X[:, 1:])
+    np.testing.assert_array_equal(fewer.encoding.encode(frame.loc[rows]), fewer.X)
+    with pytest.raises(ConfigError, match="did you mean 'price'"):
+        data.column("prize")
+
+
+def test_a_pipeline_can_have_the_time_and_the_group(given, frame):
+    declared = load(given, time="day", group="shop")
+    later = with_role(with_role(load(given), "group", "shop"), "time", "day")
+    assert declared.fingerprint == later.fingerprint and declared.dated and later.dated
+    for data in (declared, later):
+        table = data.take(np.array([6, 0])).raw_features(roles=True)
+        assert type(table) is type(data.raw_features())
+        for each in (to_frame(table), data.encoding.select(frame.loc[[8, 1]], roles=True)):
+            assert list(each) == ["city", "price", "member", "shop", "day"]
+            assert list(pd.to_datetime(each["day"])) == list(frame["day"][[8, 1]])
+            assert list(each["shop"]) == list(frame["shop"][[8, 1]])
+
+
+def test_the_time_and_the_group_can_be_features_too(given):
+    data = load(given, time="day", group="shop", keep=["day", "shop"])
+    np.testing.assert_array_equal(data.X, load(given).X)
+    assert data.time is not None and data.raw_features(roles=True).shape == data.X.shape
+    with pytest.raises(ConfigError, match="both --weight and --keep"):
+        load(given, weight="shop", keep="shop")
+
+
+def test_stored_notes_quote_nothing_but_names_and_classes(tmp_path):
+    rows = [
+        f"{['Secret', 'secret'][i % 2]},{i} secrets,{i if i else 'secret'},2024-W01,13/03/{47 + i},{i % 3}.5"
+        for i in range(20)
+    ]
+    rows[3:3] = ["# secret comment", "Total secret,1 secrets,1,2024-W01,13/03/47,1"]
+    top = "Secret title\n\na,b,c,d,e,y\n(secret),(secret),(secret),(secret),(secret),(secret)\n"
+    (path := tmp_path / "secret.csv").write_text(top + "\n".join(rows) + "\n\nSource: the secret of ours\n")
+    pd.read_csv(path, skiprows=2, comment="#")[1:-1].to_excel(
+        tmp_path / "secret.xlsx", sheet_name="Secret", index=False
+    )
+    for data in (load(path, numeric="c", time="e", test_file=path), load(tmp_path / "secret.xlsx", numeric="c")):
+        stored, shown = (" ".join(getattr(note, part) for note in data.notes).lower() for part in ("text", "detail"))
+        for private in ("secret", "2024-w01", "13/03"):
+            assert private in shown and private not in stored
+
+
+@pytest.mark.parametrize("how", ["qid", "file"])
+def test_queries_are_the_groups_of_a_ranking_task(tmp_path, how):
+    for name, n in (("train", 12), ("test", 6)):
+        queries = np.arange(n) // 3
+        datasets.dump_svmlight_file(
+            np.eye(n), np.arange(n) % 3, str(tmp_path / name), query_id=queries if how == "qid" else None
+        )
+        if how == "file":
+            (tmp_path / f"{name}.query").write_text("3\n" * (n // 3))
+    data = load(tmp_path / "train", test_file=tmp_path / "test")
+    assert (data.task, data.X.shape, data.test_rows) == ("ranking", (18, 12), 6)
+    assert data.groups.tolist() == list(np.arange(18) // 3) and data.y.tolist() == [0, 1, 2] * 6
+    assert load(tmp_path / "train", task="regression").groups is not None
+    assert (load(tmp_path / "train", drop="qid").groups, load(tmp_path / "train", drop="qid").task) == (
+        None,
+        "regression",
+    )
+    (tmp_path / "test.query").write_text("3\n2\n")
+    with pytest.raises(ConfigError, match=r"counts 5 rows|remove one of them"):
+        load(tmp_path / "test")

@@ -1,15 +1,20 @@
 """Files as people save them give the right values, or an error that names the cause."""
 
+import bz2
 import csv
 import gzip
 import io
+import lzma
 import subprocess
 import sys
 import zipfile
 from datetime import datetime, time, timedelta
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -31,7 +36,14 @@ def values(frame):
 
 
 def notes(frame):
-    return "\n".join(frame.attrs["notes"])
+    return "\n".join(f"{note} {note.detail}" for note in frame.attrs["notes"])
+
+
+def zipped(**files):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
 
 
 def workbook(**sheets):
@@ -70,6 +82,17 @@ FORMS = {
     "clean": CLEAN,
     "gzip": gzip.compress(CLEAN.encode()),
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")},
+    "bzip2": bz2.compress(CLEAN.encode(), 1),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "zip": zipped(**{"d/": "", "d/sales.csv": CLEAN, "__MACOSX/d/._sales.csv": "x", "README.txt": "About"}),
+    "zipped parquet": zipped(a=pd.DataFrame(TABLE).to_parquet()),
+    "json lines": pd.DataFrame(TABLE).to_json(orient="records", lines=True).replace('"price":null,', ""),
+    "json": pd.DataFrame(TABLE).to_json(orient="records", indent=2),
+    "json with comments": "// sales\n" + pd.DataFrame(TABLE).to_json(orient="records", lines=True) + "# end\n",
+    "xls": (Path(__file__).parent / "sales.xls").read_bytes(),
+    "footnotes": CLEAN + '\nFootnotes:\n1,"Not a price."\n..,not available\n\nCite us, our office, please\n',
+    "padded footnotes": CLEAN + ",,\n" + "".join(f"{n},Prices are without any tax.,\n" for n in range(1, 30)),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "doubled cr": CLEAN.replace("\n", "\r\r\n"),
@@ -144,6 +167,12 @@ def test_a_last_row_that_may_be_data_is_kept_with_a_warning(read, last, form):
         assert list(read(content)["city"]) == ["Oslo", "Lima", last.split(",")[0]]
 
 
+def test_subtotals_that_their_numbers_prove_are_skipped(read):
+    frame = read("area,n\na,1\nb,2\nEast Total,3\nc,4\nd,5\nWest Total,9\nTotal,12\n")
+    assert list(frame["area"]) == list("abcd") and "as subtotals: line 4, line 7" in notes(frame)
+    assert "Warning" not in notes(frame)
+
+
 def test_a_first_row_that_may_be_data_is_kept_with_a_warning(read):
     with pytest.warns(BoostersEvalWarning, match="read as data.*line 1 'Rome'"):
         assert len(read("Rome,,\n" + BODY)) == 5
@@ -181,6 +210,57 @@ def test_arff(read):
     assert values(read(sparse)) == {"a": [2.5, 0], "y": ["yes", "no"]}
 
 
+@pytest.mark.parametrize(
+    ("declared", "cells", "expected"),
+    [
+        ('date "MM.dd.yyyy"', ["01.02.2020"], [datetime(2020, 1, 2)]),
+        ("DATE 'dd/MM/yy HH:mm'", ["'01/02/20 14:05'", "?"], [datetime(2020, 2, 1, 14, 5), None]),
+        ("date \"d MMM yyyy'T'HH:mmZ\"", ["'1 Feb 2020T14:05+0100'"], [datetime(2020, 2, 1, 13, 5)]),
+        ("date", ["2020-02-01T14:05:00"], [datetime(2020, 2, 1, 14, 5)]),
+        ("{'?',A,NA,null}", ["'?'", "?", "NA", "null"], ["?", None, "NA", "null"]),
+        ("real [1,10]", ["1.5", "7.5"], [1.5, 7.5]),
+        ("string", ["12", "twelve"], ["12", "twelve"]),
+    ],
+)
+def test_an_arff_header_is_honoured(read, declared, cells, expected):
+    rows = "".join(f"{cell},1\n" for cell in cells)
+    assert values(read(f"@relation r\n@attribute a {declared}\n@attribute y real\n@data\n{rows}"))["a"] == expected
+
+
+def test_a_table_of_a_statistics_office(read):
+    top = '"Price index 1 2"\n"Frequency: Monthly"\n""\n\n"Geography","Here",,\n'
+    top += '"Products","January 2013","February 2013","March 2013"\n,"2002=100",,\n'
+    rows = "".join(f'"item {i}","{100 + i}.5","{101 + i}.2","{102 + i}.9"\n' for i in range(15))
+    frame = read(f'{top}{rows}\n\n\nFootnotes:\n1,"An index."\n2,"It is new."\n\n"How to cite: the office"\n')
+    assert frame.shape == (15, 4) and frame["March 2013"].iloc[-1] == 116.9 and "as footnotes: line 26" in notes(frame)
+
+
+def test_rows_after_a_blank_one_are_no_footnotes(read):
+    assert len(read("id,name,size\n1,Oslo,3\n2,Rome,4\n\n3,New York,\n4,The City of London,5\n")) == 4
+
+
+def test_a_folder_of_parquet_files(tmp_path):
+    frame = pd.DataFrame(TABLE)
+    for part, rows in (("year=2023", frame[:2].drop(columns="price")), ("year=2024", frame[2:]), ("_temporary", frame)):
+        (tmp_path / part).mkdir()
+        rows.to_parquet(tmp_path / part / "part-0.parquet")
+    (tmp_path / "_SUCCESS").touch()
+    assert values(read_table(tmp_path)) == TABLE | {"year": [2023, 2023, 2024, 2024], "price": [None, None, None, 8]}
+
+
+@pytest.mark.parametrize(
+    "how", [{}, {"store_schema": False}, {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}]
+)
+def test_repeated_text_is_measured_before_it_is_unpacked(read, monkeypatch, how):
+    text = pa.array(["x" * 1000] * 1000)
+    pq.write_table(pa.table({"a": text if how else text.dictionary_encode()}), file := io.BytesIO(), **how)
+    assert len(read(file.getvalue())) == 1000
+    monkeypatch.setitem(LIMITS, "bytes of text", 900_000)
+    for content in (file.getvalue(), workbook(Data=[["x" * 30_000]] * 31)):
+        with pytest.raises(ConfigError, match="limit of 900,000 bytes of text"):
+            read(content)
+
+
 @pytest.mark.parametrize("first", [0, 1])
 def test_libsvm(read, first):
     X, y = np.array([[0.5, 0, -1], [0, 0, 2], [0, 0, 0]]), [1, -1, 1]
@@ -195,7 +275,7 @@ def test_times_of_day_are_not_libsvm(read):
 
 
 def test_a_column_of_only_totals_hides_no_subtotal(read):
-    with pytest.warns(BoostersEvalWarning, match=r"if they are: line 4 'Total,Subtotal,3'\.$"):
+    with pytest.warns(BoostersEvalWarning, match=r"if they are: line 4\. line 4 'Total,Subtotal,3'$"):
         read("sex,shop,n\nTotal,a,1\nTotal,b,2\nTotal,Subtotal,3\nTotal,c,4\n")
 
 
@@ -258,6 +338,7 @@ def test_windows_code_pages(read, encoding, words):
             )
             for years in ("1990,2000,2010", "2021,2020,2019")
         ),
+        ("land,2024-01-31,2024-02-29\nPeru,5,6\nChad,7,8\n", ["land", "2024-01-31", "2024-02-29"], 2),
         ("land,2019,2021\nPeru,0.5,0.6\nChad,0.7,0.8\n", ["land", "2019", "2021"], 2),
         ("id,2021,2019\n1,0.5,0.6\n2,0.7,0.8\n", ["id", "2021", "2019"], 2),
         ("Ann,1950,2010\nBo,1931,1999\nCy,1960,2020\nDi,1940,2001\n", None, 4),
@@ -306,6 +387,7 @@ def test_header(read, text, names, n_rows):
             for form in ("{}.{}", "{}/{}", "{}-{}")
         ),
         (["Jan 2024", "June 2024"], [datetime(2024, 1, 1), datetime(2024, 6, 1)]),
+        (["2024-Q2", "2024Q2", "Q2 2024"], [datetime(2024, 4, 1)] * 3),
         (["10.2020", "11.1999"], [10.202, 11.1999]),
         (["9999-12-31", "?"], [datetime(9999, 12, 31), None]),
         (["6:30", "18:00:30"], [timedelta(hours=6.5), timedelta(hours=18, seconds=30)]),
@@ -363,7 +445,7 @@ def test_stray_quotes_swallow_no_rows(read, separator, opening, closing, last):
     text = "".join(separator.join(row) + "\n" for row in rows)
     with pytest.raises(ConfigError, match=f"line 7: .* line {last + 2}, .* --ragged"):
         read(text)
-    with pytest.warns(BoostersEvalWarning, match="line 7: .* read as one"):
+    with pytest.warns(BoostersEvalWarning, match="read as one. line 7: "):
         assert len(read(text, ragged=True)) == 40 - (last - 5)
 
 
@@ -407,12 +489,12 @@ def test_a_borrowed_decimal_mark_is_said(read, cell, other, value, said):
 
 def test_the_century_is_said(read):
     frame = read("born,n\n13/03/50,1\n14/03/85,2\n")
-    assert list(frame["born"].dt.year) == [2050, 1985] and "1969 to 2068, so '13/03/50' is 2050-03-13" in notes(frame)
+    assert list(frame["born"].dt.year) == [2050, 1985] and "'born': '13/03/50' is 2050-03-13" in notes(frame)
 
 
-@pytest.mark.parametrize("cell", ["2024-01-01 10:00 EST", "Jan-24", "85-03-20", "2024-Q1", "2024/01"])
+@pytest.mark.parametrize("cell", ["2024-01-01 10:00 EST", "Jan-24", "85-03-20", "2024-W01", "2024/01"])
 def test_dates_that_are_not_read_draw_a_warning(column, cell):
-    with pytest.warns(BoostersEvalWarning, match=f"'{cell}' are not read as dates"):
+    with pytest.warns(BoostersEvalWarning, match=f"are not read as dates.*'{cell}'"):
         assert column([cell]) == [cell]
     assert column([cell], categorical="x") == [cell]
 
@@ -465,18 +547,28 @@ def test_a_number_as_the_mark_of_missing(column, read):
         (CLEAN.encode("utf-16")[:-1], "not UTF-16 text .* --encoding"),
         ("name,price\nOslo,1,5\nRome,2,5\n", "line 2: .* 3 cells where 2"),
         ("name price\nAl Bo 5\nCy Do 6\n", "line 2: .* 3 cells where 2"),
-        ("@relation h\n@attribute Age integer [30, 83]\n@attribute y {a, b}\n@data\n38, a\n", "KEEL"),
+        ("@relation h\n@attribute Age integer [30, 83]\n@inputs Age\n@data\n38\n", "KEEL"),
+        ("@relation r\n@attribute a date 'dd/MM/yyyy'\n@data\n01/13/2020\n", "row 1: '01/13/2020' does not fit"),
+        ("@relation r\n@attribute a date 'yyyy-ww'\n@data\n2020-01\n", "letter w is not supported"),
+        ("@relation r\n@attribute a real\n@data\n{3 1}\n", "not valid ARFF"),
+        ("1 qid:1 1:0.5\n0 2:1\n", "qid in only 1 of its 2 rows"),
         ("@relation r\n@attribute a real\n@attribute b real\n@data\n1,2,3\n", "not valid ARFF.* line 5"),
         ("1 1:0.5 2:1\n0 2:1 1:x\n", "not a valid libsvm"),
-        ("1 1:0.5 2000000000:1\n0 2:1\n", "limit of 50,000 columns"),
+        ("1 1:0.5 2000000000:1\n0 2:1\n", "limit of 5,000,000 columns"),
         (gzip.compress(CLEAN.encode())[:-9], "damaged"),
         (FORMS["parquet"][:-20], "damaged"),
         (FORMS["xlsx"][:-50], "damaged"),
         (workbook(Data=[["a", "b"], [1, "=A2"]]), "B2 has no saved result"),
         (pd.DataFrame({"a": [[1], [2]]}).to_parquet(), "'a' holds more than one value .* --drop"),
-        (b"\xd0\xcf\x11\xe0" + bytes(100), "xls"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), "damaged or has a password"),
         (np.random.default_rng(0).bytes(5000), "not text"),
-        ('[{"a": 1, "b": 2}]', "JSON"),
+        ("[[1, 2]]", "not a record for each row"),
+        ('{"a": 1}\n\n{"a": 2\n', "line 3, is not valid JSON"),
+        ("[" * 100_000, "not valid JSON"),
+        ("<html>", "HTML"),
+        (zipped(a=CLEAN, b=CLEAN), "'a', 'b'; choose one with --sheet"),
+        (zipped(a=CLEAN)[:-30], "damaged"),
+        (lzma.compress(CLEAN.encode())[:-20], "damaged"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )
@@ -508,7 +600,8 @@ def test_flags_override_guesses(read):
 
 def test_sheets(read):
     book = workbook(First=[["a", "b"], [1, 2]], Second=[["c", "d"], [3, 4]])
-    assert list(read(book)) == ["a", "b"] and "not 'Second' (--sheet" in notes(read(book))
+    assert list(read(book)) == ["a", "b"] and "'First', not 'Second'" in notes(read(book))
+    assert list(read(zipped(a=CLEAN, b=book), sheet="b")) == ["a", "b"]
     assert list(read(book, sheet="Second")) == list(read(book, sheet=1)) == ["c", "d"]
     with pytest.raises(ConfigError, match="did you mean 'Second'"):
         read(book, sheet="Secnd")
@@ -538,6 +631,7 @@ def test_formulas_give_their_saved_results(read):
         *((limit, form) for limit in ("rows", "columns", "cells") for form in ("clean", "xlsx", "parquet")),
         ("characters in a line", "clean"),
         ("bytes of text", "clean"),
+        *(("bytes of text", form) for form in ("zip", "xz")),
         ("cells in a sheet", "xlsx"),
         ("bytes of unpacked workbook", "xlsx"),
         ("bytes of unpacked parquet", "parquet"),

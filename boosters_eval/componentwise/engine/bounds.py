@@ -24,12 +24,13 @@ class Bounds(NamedTuple):
     level: Array
     base: Array
     upper: Array
+    reach: Array
 
 
-def new_bounds(n_terms: int, n_rows: int) -> Bounds:
+def new_bounds(reach: Array, n_rows: int) -> Bounds:
     """Bounds that rule nothing out."""
-    unknown, levels = np.full(n_terms, np.inf), len(PERIODS)
-    return Bounds(np.zeros((levels, n_rows)), np.zeros(levels), np.zeros(n_terms, np.int64), unknown, unknown.copy())
+    unknown, anchors = np.full(len(reach), np.inf), np.zeros((len(PERIODS), n_rows))
+    return Bounds(anchors, np.zeros(len(PERIODS)), np.zeros(len(reach), np.int64), unknown, unknown.copy(), reach)
 
 
 @inner
@@ -64,14 +65,14 @@ def loosen(bounds: Bounds, squares: Array) -> None:
             square += squares[part, level]
         bounds.distance[level] = _ROUNDING * np.sqrt(square)
     for k in range(len(bounds.base)):
-        bounds.upper[k] = bounds.base[k] + bounds.distance[bounds.level[k]]
+        bounds.upper[k] = bounds.base[k] + bounds.reach[k] * bounds.distance[bounds.level[k]]
 
 # %% ../../../nbs/api/componentwise/engine/bounds.ipynb #db1b0f84
 @inner
 def is_due(bounds: Bounds, k: int, top: int, best: float) -> bool:
     """Whether learner `k` should be fitted now."""
     level = bounds.level[k]
-    return bool(bounds.upper[k] + (bounds.distance[level] if 0 < level <= top else 0.0) >= best)
+    return bool(bounds.upper[k] + (bounds.reach[k] * bounds.distance[level] if 0 < level <= top else 0.0) >= best)
 
 
 @inner
@@ -80,6 +81,6 @@ def reassign_anchors(bounds: Bounds, top: int, best: float) -> None:
     for k in range(len(bounds.base)):
         if bounds.level[k] <= top:
             level = top
-            while level > 0 and bounds.upper[k] + bounds.distance[level] >= best:
+            while level > 0 and bounds.upper[k] + bounds.reach[k] * bounds.distance[level] >= best:
                 level -= 1
             bounds.level[k], bounds.base[k] = level, bounds.upper[k]

@@ -8,16 +8,14 @@ __all__ = ['Designs', 'sparse_gram', 'Layout', 'band_of', 'project_rows', 'expan
 # %% ../../../nbs/api/componentwise/engine/designs.ipynb #57aa5952
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from .bands import Band, expand, gram, project
-from .compiled import Array, inner
-from .smoothers import DfDefinition, Penalty, fit_smoothers
-
-_Result = TypeVar("_Result")
+from .bands import Band, expand, grams, project
+from .compiled import Array, aligned, clear, inner
+from .smoothers import DfDefinition, Penalty, Stack, fit_stack, make_stacks
 
 # %% ../../../nbs/api/componentwise/engine/designs.ipynb #f320edda
 class Designs(NamedTuple):
@@ -34,6 +32,8 @@ class Designs(NamedTuple):
     transform_at: Array
     transforms: Array
     damping: Array
+    shares: Array
+    reach: Array
 
 
 def sparse_gram(Z: Any, w: Array, diagonal: bool) -> Array:
@@ -44,80 +44,87 @@ def sparse_gram(Z: Any, w: Array, diagonal: bool) -> Array:
 _THREADED_ROWS = 50_000  # with fewer, packing is mostly Python, and threads only contend for the interpreter
 
 
+class _Matrices(NamedTuple):
+    """The rows of all designs: the banded ones in `start` and `t`, and the others in `sparse`, by number."""
+
+    start: Array
+    t: Array
+    sparse: dict[int, Any]
+
+    def take(self, rows: Array) -> "_Matrices":
+        shape, banded = (len(self.t), len(rows)), np.setdiff1d(np.arange(len(self.t)), list(self.sparse), True)
+        if not self.sparse:
+            return _Matrices(self.start.take(rows, axis=1), self.t.take(rows, axis=1), {})
+        start, t = np.zeros(shape, np.uint8), np.zeros(shape)
+        start[banded], t[banded] = self.start[np.ix_(banded, rows)], self.t[np.ix_(banded, rows)]
+        return _Matrices(start, t, {k: Z[rows].sorted_indices() for k, Z in self.sparse.items()})
+
+    def fields(self, first: Array) -> dict[str, Array]:
+        counts, present = np.zeros(first[-1] + 1, np.int64), self.sparse.values()
+        for k, Z in self.sparse.items():
+            counts[first[k] + 1 : first[k + 1] + 1] = np.diff(Z.indptr)
+        rows = np.concatenate([np.zeros(0, np.uint32), *(Z.indices.astype(np.uint32) for Z in present)])
+        values = np.concatenate([np.zeros(0), *(Z.data for Z in present)])
+        return {"start": self.start, "t": self.t, "column_at": np.cumsum(counts), "rows": rows, "values": values}
+
+# %% ../../../nbs/api/componentwise/engine/designs.ipynb #872a80b0
 class Layout:
     """The design matrices of some terms. `design(k)` gives that of term k, as a compact band or a sparse matrix."""
 
     def __init__(
         self, design: Callable[[int], Any], penalties: Sequence[Penalty], n_rows: int, n_threads: int = 1
     ) -> None:
-        self._penalties, self._n_threads = penalties, n_threads if n_rows >= _THREADED_ROWS else 1
-        self._widths = [len(penalty.matrix) for penalty in penalties]
-        self._start, self._t = np.zeros((len(penalties), n_rows), np.uint8), np.zeros((len(penalties), n_rows))
-        self._shape = np.zeros((len(penalties), 4, 4))
-        self._matrices = self._for_each_term(lambda k: self._keep(k, design(k)))
+        self._stacks, count = make_stacks(penalties), len(penalties)
+        self._first = np.cumsum([0, *(len(penalty.matrix) for penalty in penalties)])
+        self._transform_at = np.cumsum([0, *(penalty.matrix.size for penalty in penalties)])
+        start, t, self._shape = np.zeros((count, n_rows), np.uint8), np.zeros((count, n_rows)), np.zeros((count, 4, 4))
 
-    def pack(self, w: Array, definition: DfDefinition, rows: Array | None = None) -> tuple[Designs, list[float]]:
+        def keep(k: int) -> Any:
+            if isinstance(Z := design(k), Band):
+                start[k], t[k], self._shape[k] = Z.start, Z.t, Z.shape
+                return None
+            Z = sparse.csc_array(Z)
+            Z.eliminate_zeros()
+            return Z
+
+        with ThreadPoolExecutor(n_threads) as pool:
+            kept = list((pool.map if n_threads > 1 and n_rows >= _THREADED_ROWS else map)(keep, range(count)))
+        self._matrices = _Matrices(start, t, {k: Z for k, Z in enumerate(kept) if Z is not None})
+        self._banded = np.array([Z is None for Z in kept])
+
+    def pack(self, w: Array, definition: DfDefinition, rows: Array | None = None) -> tuple[Designs, Array]:
         """The designs of `rows`, by default all, whose weights are `w`; and each term's λ."""
-        start, t, matrices = (self._start, self._t, self._matrices) if rows is None else self._take(rows)
-
-        def gram_of(k: int) -> Array:
-            width, diagonal = self._widths[k], self._penalties[k].matrix.ndim == 1
-            if matrices[k] is not None:
-                return sparse_gram(matrices[k], w, diagonal)
-            if diagonal:
-                return np.bincount(start[k], w, width)[:width]
-            return gram(Band(start[k], t[k], self._shape[k], width), w)
-
-        smoothers = fit_smoothers(self._for_each_term(gram_of), self._penalties, definition)
-        designs = Designs(
-            np.cumsum([0, *self._widths]),
-            np.array([Z is None for Z in matrices]),
-            start,
-            t,
-            self._shape,
-            *_side_by_side(matrices, self._widths),
-            transform_at=np.cumsum([0, *(smoother.transform.size for smoother in smoothers)]),
-            transforms=np.concatenate([smoother.transform.ravel() for smoother in smoothers]),
-            damping=np.concatenate([smoother.damping for smoother in smoothers]),
+        matrices, first, at = (
+            self._matrices if rows is None else self._matrices.take(rows),
+            self._first,
+            self._transform_at,
         )
-        return designs, [smoother.strength for smoother in smoothers]
+        transforms, (damping, shares), (strengths, reach) = (
+            np.empty(at[-1]),
+            np.empty((2, first[-1])),
+            np.empty((2, len(at) - 1)),
+        )
+        for stack in self._stacks:
+            k, fitted = stack.members, fit_stack(stack, self._grams(stack, matrices, w), definition)
+            transforms[at[k, None] + np.arange(stack.matrices[0].size)] = fitted.transform.reshape(len(k), -1)
+            own = first[k, None] + np.arange(stack.matrices.shape[1])
+            damping[own], shares[own], strengths[k], reach[k] = fitted[1:]
+        smoothers = {"transform_at": at, "transforms": transforms, "damping": damping, "shares": shares, "reach": reach}
+        return Designs(first, self._banded, shape=self._shape, **matrices.fields(first), **smoothers), strengths
 
     def other_rows(self, designs: Designs, rows: Array) -> Designs:
         """`designs`, which this layout packed, with the design matrices of `rows`."""
-        start, t, matrices = self._take(rows)
-        column_at, entry_rows, values = _side_by_side(matrices, self._widths)
-        return designs._replace(start=start, t=t, column_at=column_at, rows=entry_rows, values=values)
+        return designs._replace(**self._matrices.take(rows).fields(self._first))
 
-    def _for_each_term(self, function: Callable[[int], _Result]) -> list[_Result]:
-        with ThreadPoolExecutor(self._n_threads) as pool:
-            return list((pool.map if self._n_threads > 1 else map)(function, range(len(self._widths))))
-
-    def _keep(self, k: int, design: Any) -> Any:
-        if isinstance(design, Band):
-            self._start[k], self._t[k], self._shape[k] = design.start, design.t, design.shape
-            return None
-        Z = sparse.csc_array(design)
-        Z.eliminate_zeros()
-        return Z
-
-    def _take(self, rows: Array) -> tuple[Array, Array, list[Any]]:
-        shape = len(self._widths), len(rows)
-        start, t = np.zeros(shape, np.uint8), np.zeros(shape)
-        banded = np.flatnonzero([Z is None for Z in self._matrices])
-        start[banded], t[banded] = self._start[np.ix_(banded, rows)], self._t[np.ix_(banded, rows)]
-        return start, t, [None if Z is None else Z[rows].sorted_indices() for Z in self._matrices]
-
-# %% ../../../nbs/api/componentwise/engine/designs.ipynb #872a80b0
-def _side_by_side(matrices: list[Any], widths: list[int]) -> tuple[Array, Array, Array]:
-    counts = [
-        np.zeros(width, np.int64) if Z is None else np.diff(Z.indptr) for Z, width in zip(matrices, widths, strict=True)
-    ]
-    present = [Z for Z in matrices if Z is not None]
-    return (
-        np.cumsum(np.concatenate([[0], *counts])),
-        np.concatenate([np.zeros(0, np.uint32), *(Z.indices.astype(np.uint32) for Z in present)]),
-        np.concatenate([np.zeros(0), *(Z.data for Z in present)]),
-    )
+    def _grams(self, stack: Stack, matrices: _Matrices, w: Array) -> Array:
+        G, banded, width = np.zeros(stack.matrices.shape), self._banded[stack.members], stack.matrices.shape[1]
+        if banded.any():
+            square = np.zeros((banded.sum(), width, width))
+            grams(matrices.start, matrices.t, self._shape, stack.members[banded], w, square, aligned(16 * (width + 1)))
+            G[banded] = square if G.ndim == 3 else square.diagonal(axis1=1, axis2=2)
+        for position in np.flatnonzero(~banded):
+            G[position] = sparse_gram(matrices.sparse[stack.members[position]], w, G.ndim == 2)
+        return G
 
 # %% ../../../nbs/api/componentwise/engine/designs.ipynb #73a12c6a
 @inner
@@ -155,19 +162,22 @@ def expand_rows(d: Designs, k: int, low: int, high: int, b: Array, out: Array, s
     if d.banded[k]:
         expand(band_of(d, k, low, high), b, out[low:high], scratch)
         return
-    out[low:high] = 0.0
+    clear(out[low:high], high - low)
     for j in range(d.first[k + 1] - d.first[k]):
         for entry in range(_entry_at(d, d.first[k] + j, low), _entry_at(d, d.first[k] + j, high)):
             out[d.rows[entry]] += d.values[entry] * b[j]
 
-
+# %% ../../../nbs/api/componentwise/engine/designs.ipynb #a77576ed
 @inner
 def to_score(d: Designs, k: int, c: Array, out: Array) -> None:
     """`out` = Ac."""
     A, width = d.transforms[d.transform_at[k] : d.transform_at[k + 1]], d.first[k + 1] - d.first[k]
+    whole = 0.0
+    for i in range(width if len(A) == width else 0):
+        whole += c[i]
     for i in range(width):
         if len(A) == width:
-            out[i] = A[i] * c[i]
+            out[i] = A[i] * (c[i] - d.shares[d.first[k] + i] * whole)
         else:
             row, product = A[i * width :], 0.0
             for j in range(width):
@@ -179,8 +189,11 @@ def to_score(d: Designs, k: int, c: Array, out: Array) -> None:
 def to_coefficients(d: Designs, k: int, gamma: Array, out: Array) -> None:
     """`out` = A' gamma."""
     A, width = d.transforms[d.transform_at[k] : d.transform_at[k + 1]], d.first[k + 1] - d.first[k]
+    mean = 0.0
+    for j in range(width if len(A) == width else 0):
+        mean += d.shares[d.first[k] + j] * A[j] * gamma[j]
     for j in range(width):
-        out[j] = A[j] * gamma[j] if len(A) == width else 0.0
+        out[j] = A[j] * gamma[j] - mean if len(A) == width else 0.0
     for i in range(width if len(A) > width else 0):
         row = A[i * width :]
         for j in range(width):

@@ -19,7 +19,7 @@ from boosters_eval.componentwise.engine.bounds import (
     reassign_anchors,
     renewed,
 )
-from .compiled import Array, inner, kernel
+from .compiled import Array, announced, clear, inner, kernel
 from boosters_eval.componentwise.engine.designs import (
     Designs,
     band_of,
@@ -30,12 +30,13 @@ from boosters_eval.componentwise.engine.designs import (
 )
 from .flips import Flips, apply_flips, note_flips
 from .gradients import ABSOLUTE, IN_PYTHON, QUADRATIC, curvature, evaluate
+from .searching import search_line
 from .threads import claim, finish, needed, post, yield_core
 from .tracking import UNTRACKED, Tracker, build_block, follow, length, start_tracking
 
 # %% ../../../nbs/api/componentwise/engine/loop.ipynb #6da2adf3
 PROGRESS = np.dtype(
-    [(name, np.int64) for name in ("iteration", "winner", "queued", "fitted", "tracked", "built", "wasted")]
+    [(name, np.int64) for name in ("iteration", "winner", "queued", "fitted", "tracked", "built", "wasted", "together")]
     + [(name, np.float64) for name in ("best", "steepest")]
 )
 RISK, UNPREDICTED, N_SUMS = len(PERIODS), len(PERIODS) + 1, len(PERIODS) + 2
@@ -65,8 +66,9 @@ class State(NamedTuple):
     tracker: Tracker
     flips: Flips
     learning_rate: float
+    search: Array  # room for a line search; without columns if there is none
     board: Array
-    progress: Array  # one PROGRESS record
+    progress: Array  # one PROGRESS record; `together` learners make one task of fitting
     queue: Array  # the learners fitted in this iteration
     guess: Array  # each learner's latest root
     products: Array  # Z'Wu of each part; the first row then takes the total
@@ -120,7 +122,7 @@ def _follow_flips(s: State, task: int) -> None:
             s.guess[k] = length(z)
             bounds.upper[k] = min(bounds.upper[k], s.guess[k] * (1 + 1e-6))
 
-
+# %% ../../../nbs/api/componentwise/engine/loop.ipynb #77d92fad
 @inner
 def _serve(s: State, thread: int) -> None:
     d, edges, now, parts, scratch = s.designs, s.rows.edges, s.progress[0], len(s.rows.sums), s.scratch[thread]
@@ -130,9 +132,11 @@ def _serve(s: State, thread: int) -> None:
             yield_core()
             continue
         if job == _FIT:
-            k, part = s.queue[now.fitted + task // parts], task % parts
-            out = s.products[part, d.first[k] : d.first[k + 1]]
-            project_rows(d, k, edges[part], edges[part + 1], s.rows.wu, out, scratch)
+            first, part = now.fitted + task // parts * now.together, task % parts
+            for position in range(first, min(first + now.together, now.queued)):
+                k = s.queue[position]
+                out = s.products[part, d.first[k] : d.first[k + 1]]
+                project_rows(d, k, edges[part], edges[part + 1], s.rows.wu, out, scratch)
         elif job == _BUILD:
             build_block(s.tracker, d, now.built + task, s.raw[thread], s.half[thread], scratch)
         elif job == _FLIP:
@@ -214,7 +218,7 @@ def _review_curvature(tracker: Tracker, rows: Rows, now: Any) -> None:
 def _tighten(tracker: Tracker, bounds: Bounds, guess: Array, slack: float, tracked: int) -> None:
     for slot in range(tracked):
         k = tracker.member[slot]
-        tracker.slack[slot] += slack
+        tracker.slack[slot] += bounds.reach[k] * slack
         guess[k] = tracker.root[slot]
         bounds.upper[k] = min(bounds.upper[k], tracker.root[slot] + tracker.slack[slot])
 
@@ -222,11 +226,20 @@ def _tighten(tracker: Tracker, bounds: Bounds, guess: Array, slack: float, track
 @inner
 def _note_winner(s: State, now: Any, coefficients: Array) -> None:
     d = s.designs
-    s.gamma[:] = 0.0
+    clear(s.gamma, len(s.gamma))
     for j in range(d.first[now.winner + 1] - d.first[now.winner]):
         s.gamma[j] = s.learning_rate * d.damping[d.first[now.winner] + j] * s.scores[d.first[now.winner] + j]
     to_coefficients(d, now.winner, s.gamma, s.coefficients)
+    rows, factor = s.rows, 1.0
+    if s.search.size:
+        expand_rows(d, now.winner, rows.edges[0], len(rows.y), s.coefficients, rows.step, s.scratch[0])
+        multiple = search_line(
+            rows.loss, rows.parameter, rows.y, rows.f, rows.w, rows.u, rows.step, now.best**2, s.search
+        )
+        factor = s.learning_rate * multiple if multiple >= 0 else 1.0
     for j in range(d.first[now.winner + 1] - d.first[now.winner]):
+        s.gamma[j] *= factor
+        s.coefficients[j] *= factor
         coefficients[j] = s.coefficients[j]
 
 
@@ -241,6 +254,7 @@ def _sum_parts(sums: Array, which: int) -> float:
 SERVE, CHOOSE, MOVE, BOOST, SELECT = range(5)
 
 
+@announced
 @kernel
 def run(s: State, command: int, thread: int, winners: Array, steps: Array, risks: Array) -> None:
     """Help the leader (`SERVE`), or take as many iterations, or halves of one, as `winners` has room to record."""
@@ -255,7 +269,7 @@ def run(s: State, command: int, thread: int, winners: Array, steps: Array, risks
             for attempt in range(2):
                 if attempt:
                     _enqueue_rivals(s.bounds, tracker.slot, s.queue, now)
-                post(s.board, _FIT, (now.queued - now.fitted) * parts)
+                post(s.board, _FIT, (now.queued - now.fitted + now.together - 1) // now.together * parts)
                 _serve(s, thread)
                 _score_queue(d, s.bounds, s.queue, s.products, s.scores, now)
             for k in s.queue[: now.queued]:

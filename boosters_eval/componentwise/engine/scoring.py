@@ -30,6 +30,7 @@ def score_steps(
     d: Designs, loss: tuple[int, float], y: Array, w: Array, f: Array, winners: Array, updates: Array
 ) -> Array:
     """The risk of the rows of `d` after each step, as the loop counts it. Their fit `f` is moved along."""
-    risks = np.empty(len(winners))
-    _score(d, loss, (y, w, f, np.empty(len(f)), np.empty(4 * (MAX_BAND_WIDTH + 1))), winners, updates, risks)
+    # Vectorised code falls back to another order of summation if its output lies close to an input, so this is padded.
+    risks, step = np.empty(len(winners)), np.empty(len(f) + 512)[256:-256]
+    _score(d, loss, (y, w, f, step, np.empty(4 * (MAX_BAND_WIDTH + 1))), winners, updates, risks)
     return risks

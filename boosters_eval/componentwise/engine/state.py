@@ -22,11 +22,18 @@ from .tracking import MAX_WIDTH, new_tracker
 # %% ../../../nbs/api/componentwise/engine/state.ipynb #50ca456a
 TRACKING_BYTES = 600_000_000
 TRACKING_ROWS = 500
-_ROWS_A_PART = 5000
+_ROWS_A_PART, _ROWS_A_TASK = 5000, 2000
 
 
 def _new_state(
-    d: Designs, w: Array, learning_rate: float, loss: tuple[int, float], y: Array, f: Array, n_threads: int
+    d: Designs,
+    w: Array,
+    learning_rate: float,
+    line_search: bool,
+    loss: tuple[int, float],
+    y: Array,
+    f: Array,
+    n_threads: int,
 ) -> loop.State:
     n, n_terms = len(w), len(d.banded)
     tracker = new_tracker(d, TRACKING_BYTES if IN_PYTHON < loss[0] < ABSOLUTE and n >= TRACKING_ROWS else 0)
@@ -36,10 +43,11 @@ def _new_state(
     return loop.State(
         designs=d,
         rows=loop.Rows(*loss, y, w, f, aligned(n), aligned(n), aligned(n), edges, sums),
-        bounds=new_bounds(n_terms, n),
+        bounds=new_bounds(d.reach, n),
         tracker=tracker,
         flips=new_flips(n_terms, n, parts),
         learning_rate=learning_rate,
+        search=np.empty((2, n if line_search else 0)),
         board=new_board(),
         progress=np.zeros(1, loop.PROGRESS),
         queue=np.zeros(n_terms, np.int64),
@@ -66,11 +74,12 @@ class Loop:
         loss: tuple[int, float] = (IN_PYTHON, 0.0),
         y: Array | None = None,
         f: Array | None = None,
+        line_search: bool = False,
     ) -> None:
         y, f = (np.zeros(len(w)) if values is None else values.astype(np.float64) for values in (y, f))
-        self.state = _new_state(designs, w, learning_rate, loss, y, f, n_threads)
-        self.state.progress["winner"] = -1
-        self.widths, self._n_threads = np.diff(designs.first).tolist(), n_threads
+        self.state = _new_state(designs, w, learning_rate, line_search, loss, y, f, n_threads)
+        self.state.progress["winner"], self.state.progress["together"] = -1, max(_ROWS_A_TASK // len(w), 1)
+        self.widths, self._n_threads = np.diff(designs.first), n_threads
         self._run(loop.MOVE, 1)  # an empty step, which sets u and the anchors
 
     def running(self) -> AbstractContextManager[None]:

@@ -16,6 +16,7 @@ from boosters_eval.componentwise.engine.compiled import (
     Array,
     accumulate,
     aligned,
+    clear,
     inner,
     load,
     plus,
@@ -70,7 +71,7 @@ def start_tracking(tracker: Tracker, d: Designs, k: int, slot: int, scratch: Arr
     """Give `slot` to learner `k`. Its score and its blocks are still to be filled in."""
     tracker.slot[k], tracker.member[slot] = slot, k
     for j in range(d.first[k + 1] - d.first[k]):
-        scratch[:MAX_WIDTH] = 0.0
+        clear(scratch, len(tracker.transposed[slot]))
         scratch[j] = 1.0
         to_score(d, k, scratch, tracker.transposed[slot, j])
 
@@ -78,15 +79,20 @@ def start_tracking(tracker: Tracker, d: Designs, k: int, slot: int, scratch: Arr
 @inner
 def _multiply(left: Array, right: Array, depth: int, out: Array) -> None:
     width = len(out)
-    for i in range(0, width, 2):
+    for i in range(0, width, 4):
         for j in range(0, width, 4):
-            upper, lower = splat(0.0), splat(0.0)
+            a = b = c = d = splat(0.0)  # four sums, so that none waits for its last addition
             for middle in range(depth):
                 quad = load(right, middle * width + j)
-                upper = plus(upper, times(splat(left[i, middle]), quad))
-                lower = plus(lower, times(splat(left[i + 1, middle]), quad))
-            store(out, i * width + j, upper)
-            store(out, (i + 1) * width + j, lower)
+                a, b = plus(a, times(splat(left[i, middle]), quad)), plus(b, times(splat(left[i + 1, middle]), quad))
+                c, d = (
+                    plus(c, times(splat(left[i + 2, middle]), quad)),
+                    plus(d, times(splat(left[i + 3, middle]), quad)),
+                )
+            store(out, i * width + j, a)
+            store(out, (i + 1) * width + j, b)
+            store(out, (i + 2) * width + j, c)
+            store(out, (i + 3) * width + j, d)
 
 
 @inner
@@ -112,11 +118,11 @@ def follow(tracker: Tracker, slot: int, winner: int, gamma: Array) -> None:
                 change = plus(change, times(load(block, i * width + j), load(gamma, j)))
             score[i] -= total(change)
     else:
-        for j in range(0, width, 4):
-            change = splat(0.0)
-            for i in range(width):
-                change = plus(change, times(load(block, i * width + j), splat(gamma[i])))
-            accumulate(score, j, times(splat(-1.0), change))
+        for i in range(0, width, 2):
+            upper, lower = splat(-gamma[i]), splat(-gamma[i + 1])
+            for j in range(0, width, 4):
+                change = times(load(block, i * width + j), upper)
+                accumulate(score, j, plus(change, times(load(block, (i + 1) * width + j), lower)))
     tracker.root[slot] = length(score)
 
 

@@ -55,13 +55,18 @@ class BandedSystem:
         first = np.r_[np.arange(len(self._data)), np.arange(len(self._differences))]
         return _triangle(first, rows, len(self._data))
 
+    def df(self, strength: float, definition: DfDefinition) -> float:
+        """The degrees of freedom at λ = `strength`."""
+        strength = strength or self.least_strength
+        logs = np.log([self.factor(strength * math.exp(i * _SPACING))[:, 0] for i in range(-2, 3)])
+        g = 2 * (logs - logs[2]).sum(axis=1)
+        return float(len(self._data) - _SLOPE @ g + (0 if definition == "trace(S)" else _BEND @ g))
+
     def strength_for(self, df: float, definition: DfDefinition) -> float:
         """The λ that gives `df` degrees of freedom, or 0 if the data allow no more."""
 
         def excess(t: float) -> float:
-            logs = np.log([self.factor(math.exp(t + i * _SPACING))[:, 0] for i in range(-2, 3)])
-            g = 2 * (logs - logs[2]).sum(axis=1)
-            return float(len(self._data) - _SLOPE @ g + (0 if definition == "trace(S)" else _BEND @ g) - df)
+            return self.df(math.exp(t), definition) - df
 
         low = math.log(self.least_strength)
         if excess(low) <= 1e-4:

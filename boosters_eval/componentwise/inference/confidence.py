@@ -6,39 +6,67 @@
 __all__ = ['confidence_bands']
 
 # %% ../../../nbs/api/componentwise/inference/confidence.ipynb #3c895172
-from collections.abc import Sequence
+import math
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..base import AdditiveModel, with_means
 from ..effects import Effect
 from ..engine.compiled import Array
-from ..history import Step, moves_by_term, total_effect
+from ..history import mean_effect, moves_by_term, total_effect
 from .resampling import MAX_FOLDS, Resampler, Units, draw_folds
 from ..inputs import check_number, check_whole
 from ..learners.products import SignalBasis, VaryingBasis
 from ...errors import ConfigError
 
 # %% ../../../nbs/api/componentwise/inference/confidence.ipynb #05a4aeb5
+_LEAST_ITERATIONS = 25  # so that a model that stopped at once still gets a band
+
+
+def _refitted(resampler: Resampler, effect: Effect, iterations: int, w: Array) -> Array:
+    steps, level = list(resampler.refit(w).steps(iterations)), 0.0
+    for k, moves in moves_by_term(steps).items():
+        if (term := effect.terms.get(k)) and not isinstance(term.basis, VaryingBasis | SignalBasis):
+            rows = total_effect(resampler.setup.operators[k], moves)
+            level += np.average(rows, weights=resampler.data.inbag.w) - mean_effect(term, moves)
+    return effect.after(steps) - level
+
+
 def confidence_bands(
-    resampler: Resampler, effect: Effect, level: float, units: Units, resamples: int, seed: int
+    model: AdditiveModel,
+    feature: str,
+    level: float = 0.95,
+    at: Any = None,
+    *,
+    resamples: int = 200,
+    undersmooth: float = 5,
+    parameter: Any = None,
+    groups: Any = None,
+    strata: Any = None,
+    seed: int = 0,
+    n_threads: int | None = None,
 ) -> pd.DataFrame:
-    """The columns `effect`, `lower` and `upper`, at each value of `effect`."""
-    history, operators, weights = resampler.history, resampler.setup.operators, resampler.data.inbag.w
+    """A feature's `effect` at the current iteration, with pointwise bootstrap bands `lower` and `upper`.
+
+    The refits run for `undersmooth` times the model's iterations. With 1, the bands show the variance alone.
+    """
+    resampler, effect = Resampler(model, n_threads), Effect(with_means(model), feature, parameter, at)
     check_number("level", level, below=1)
-    if not history.iteration:
+    if not (model.iteration or model.validation):
         raise ConfigError("the model is at iteration 0, where every effect is zero; call train first")
+    iterations = model.iteration
+    if check_number("undersmooth", undersmooth, 1, 1000, or_equal=True) > 1:
+        iterations = math.ceil(undersmooth * max(iterations, _LEAST_ITERATIONS))
+    units = Units(resampler.data, groups, strata)
     folds = draw_folds(units, check_whole("resamples", resamples, 2, MAX_FOLDS), "bootstrap", seed)
-    levelled = {k for k, term in effect.terms.items() if not isinstance(term.basis, VaryingBasis | SignalBasis)}
-
-    def mean_level(steps: Sequence[Step]) -> float:
-        parts = [total_effect(operators[k], moves) for k, moves in moves_by_term(steps).items() if k in levelled]
-        return float(sum(np.average(part, weights=weights) for part in parts))
-
-    def centred_refit(w: Array) -> Array:
-        steps = list(resampler.refit(w).steps(history.iteration))
-        return np.asarray(effect.after(steps) - mean_level(steps))
-
-    refits = np.array(resampler.map(centred_refit, folds)) + mean_level(history.until(None))
+    refits, estimate = (
+        resampler.map(partial(_refitted, resampler, effect, iterations), folds),
+        effect.after(model.history.until(None)),
+    )
     lower, upper = np.quantile(refits, [(1 - level) / 2, (1 + level) / 2], axis=0, method="median_unbiased")
-    return pd.DataFrame({"effect": effect.after(history.until(None)), "lower": lower, "upper": upper}, effect.index)
+    return pd.DataFrame(
+        {"effect": estimate, "lower": np.minimum(lower, estimate), "upper": np.maximum(upper, estimate)}, effect.index
+    )

@@ -7,7 +7,7 @@ __all__ = ['MAX_FOLDS', 'MAX_ITERATIONS', 'in_bag_rows', 'Units', 'Folds', 'draw
 
 # %% ../../../nbs/api/componentwise/inference/resampling.ipynb #b49e715f
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
@@ -15,15 +15,16 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
+from ..base import AdditiveModel, training_data
 from ..engine.compiled import Array
 from ..history import History, Step
-from ..inputs import check_whole, row_values
+from ..inputs import check_threads, check_whole, row_values
 from ..learners.custom import CustomLearner
 from ..losses.base import for_loss
-from ..storage import is_built_in
+from ..losses.registry import is_built_in
 from ..training.boosters import CompiledBooster, check_finite, make_booster
 from ..training.samples import TrainingData, fit_constants, starting_fit, weight_factor
-from ..training.selectors import Settings, Setup, Weighted
+from ..training.selectors import Setup, Weighted
 from ...errors import ConfigError
 
 MAX_FOLDS, MAX_ITERATIONS = 10_000, 1_000_000
@@ -129,7 +130,7 @@ class Refit:
         self._learning_rate, self._cancelled, self._done = history.learning_rate, cancelled, 0
 
     def steps(self, iterations: int, batch: int = _BATCH) -> Iterator[Step]:
-        """Steps 1 to `iterations`, which are taken a `batch` at a time, when they are asked for."""
+        """The further steps up to `iterations`, which are taken a `batch` at a time, when they are asked for."""
         while self._done < iterations:
             new = self.booster.advance(min(iterations - self._done, batch))
             self._count([step.risk for step in new])
@@ -151,31 +152,36 @@ class Refit:
 
 # %% ../../../nbs/api/componentwise/inference/resampling.ipynb #a6be8f3f
 class Resampler:
-    """Refits the model of `history` to other weights on its training rows."""
+    """Refits `model` to other weights on its training rows."""
 
-    def __init__(self, history: History, data: TrainingData, settings: Settings) -> None:
-        self.history, self.data = history, data
-        self.setup = Setup(history.terms, data.inbag.frame, replace(settings, n_threads=1))
-        custom = any(isinstance(term.basis, CustomLearner) for term in history.terms) or not is_built_in(history.loss)
-        self._n_threads, self._cancelled = 1 if custom else settings.n_threads, threading.Event()
+    def __init__(self, model: AdditiveModel, n_threads: int | None = None) -> None:
+        self.history, self.data = model.history, training_data(model, "be resampled")
+        self.setup = Setup(model.terms, self.data.inbag.columns, replace(model.settings, n_threads=1))
+        n_threads = model.settings.n_threads if n_threads is None else check_threads(n_threads)
+        custom = any(isinstance(term.basis, CustomLearner) for term in model.terms) or not is_built_in(model.loss)
+        self._n_threads, self._cancelled = 1 if custom else n_threads, threading.Event()
 
     def refit(self, w: Array) -> Refit:
         """The model on the weights `w`, ready to take its steps."""
         return Refit(self.setup, self.history, self.data, w, self._cancelled)
 
     def map(self, function: Callable[[Array], _Result], folds: Folds) -> list[_Result]:
-        """`function` of the weights of each fold. A failure, or Ctrl-C, stops them all."""
+        """`function` of the weights of each fold."""
+        return self.each(lambda i: function(folds.weights(i)), range(folds.size))
+
+    def each(self, function: Callable[[int], _Result], numbers: Iterable[int]) -> list[_Result]:
+        """`function` of the `numbers` of some folds. A failure, or Ctrl-C, stops them all."""
 
         def one(i: int) -> _Result:
             try:
                 with np.errstate(all="ignore"):
-                    return function(folds.weights(i))
+                    return function(i)
             except ConfigError as error:
                 raise ConfigError(f"in fold {i}, {error}") from None
 
         with ThreadPoolExecutor(self._n_threads) as pool:
             try:
-                return list((pool.map if self._n_threads > 1 else map)(one, range(folds.size)))
+                return list((pool.map if self._n_threads > 1 else map)(one, numbers))
             except BaseException:
                 self._cancelled.set()
                 raise

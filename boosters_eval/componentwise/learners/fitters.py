@@ -14,51 +14,61 @@ from scipy import linalg, optimize
 from ..engine.bands import MAX_BAND_WIDTH
 from ..engine.compiled import Array
 from ..engine.designs import sparse_gram
-from ..engine.smoothers import DfDefinition, fit_smoothers, wanted_df
+from ..engine.smoothers import DfDefinition, fit_smoother, wanted_df
 from ..engine.triangular import BandedSystem, solve_factored
 from .bases import SplineBasis
 from .custom import CustomLearner, CustomRows
-from .terms import Term
+from .terms import Term, smoothing
 
 # %% ../../../nbs/api/componentwise/learners/fitters.ipynb #3ef903a1
 class SmoothFitter:
-    """The fit (G + λK)⁻¹ Z'Wu of `term`, whose design is `Z`. `strength` is λ."""
+    """The fit (G + λK)⁻¹ Z'Wu of `term`, whose design is `Z`. `strength` is λ, and `weight` scales its gain."""
 
     def __init__(self, term: Term, Z: Any, w: Array, definition: DfDefinition) -> None:
-        self.Z, self._weighted = Z, Z.multiply(w[:, None]).T.tocsr()
+        self.Z, self._weighted, self._w, self.weight = Z, Z.multiply(w[:, None]).T.tocsr(), w, 1.0
         self.strength = self._prepare(term, w, definition)
 
     def _prepare(self, term: Term, w: Array, definition: DfDefinition) -> float:
-        penalty = term.smoothing()
-        (self._smoother,) = fit_smoothers([sparse_gram(self.Z, w, penalty.matrix.ndim == 1)], [penalty], definition)
-        return self._smoother.strength
+        penalty = smoothing(term)
+        self._smoother = fit_smoother(sparse_gram(self.Z, w, penalty.matrix.ndim == 1), penalty, definition)
+        self.weight, self._projected = float(self._smoother.reach) ** 2, penalty.excluded is not None
+        return float(self._smoother.strength)
+
+    def _score(self, c: Array) -> Array:
+        A, shares = self._smoother.transform, self._smoother.shares
+        return np.asarray(c @ A.T if A.ndim == 2 else A * (c - shares * c.sum(axis=-1, keepdims=True)))
 
     def solve(self, c: Array) -> Array:
         """The coefficients for `c` = Z'Wu, or for each of its rows."""
-        A, damping, _ = self._smoother
-        return np.asarray((damping * (c @ A.T)) @ A if A.ndim == 2 else A * damping * A * c)
+        A, gamma = self._smoother.transform, self._smoother.damping * self._score(c)
+        return np.asarray(gamma @ A if A.ndim == 2 else A * gamma - ((A * gamma) @ self._smoother.shares)[..., None])
 
     def fit(self, u: Array) -> Array | None:
         """The coefficients of the fit to `u`."""
         return self.solve(self._weighted @ u)
 
+    def gain(self, u: Array, fit: Array) -> float:
+        """The squared error that `fit` removes from `u`, times `weight`; for a projected fit, before its projection."""
+        if type(self) is SmoothFitter and self._projected:
+            return float(np.sum(self._score(self._weighted @ u) ** 2))
+        return self.weight * float(np.sum(self._w * fit * (2 * u - fit)))
 
+# %% ../../../nbs/api/componentwise/learners/fitters.ipynb #4e5e1ec0
 class WideFitter(SmoothFitter):
-    """The same fit for a spline, at a cost in line with its knots.
-
-    The penalty leaves a straight line free, so a centred fit is the whole fit less its line, with 2 df fewer.
-    """
+    """The same fit for a spline, at a cost in line with its knots."""
 
     def _prepare(self, term: Term, w: Array, definition: DfDefinition) -> float:
         basis = term.basis
         assert isinstance(basis, SplineBasis)
         rows = np.sqrt(w)[:, None] * self.Z.data.reshape(len(w), -1)
         system = BandedSystem(self.Z.indices[self.Z.indptr[:-1]], rows, basis.width, basis.differences)
-        lines = np.vander(np.linspace(-1, 1, basis.width), 2 if term.centered else 0)
-        left_out, strength = lines.shape[1], term.penalty if term.fixed_penalty else None
+        lines = np.vander(np.linspace(-1, 1, basis.width), 2 if term.centered else int(term.zero_mean))
+        uncounted, strength = 2 if term.centered else 0, term.penalty if term.fixed_penalty else None
         if strength is None:
-            df = wanted_df(term.name, term.df, basis.differences - left_out, basis.width - left_out)
-            strength = 0.0 if df is None else system.strength_for(df + left_out, definition)
+            df = wanted_df(term.name, term.df, basis.differences - uncounted, basis.width - uncounted)
+            strength = 0.0 if df is None else system.strength_for(df + uncounted, definition)
+        if term.per_df:
+            self.weight = 1 / max(system.df(strength, "trace(2S-S'S)") - lines.shape[1], 1)
         self._factor = system.factor(strength)
         self._lines = lines @ np.linalg.inv(np.linalg.qr(np.sqrt(w)[:, None] * (self.Z @ lines), mode="r"))
         return strength
@@ -66,28 +76,44 @@ class WideFitter(SmoothFitter):
     def solve(self, c: Array) -> Array:
         return np.asarray(solve_factored(self._factor, c.T).T - c @ self._lines @ self._lines.T)
 
-# %% ../../../nbs/api/componentwise/learners/fitters.ipynb #4e5e1ec0
+# %% ../../../nbs/api/componentwise/learners/fitters.ipynb #2cd2c608
 _DIFFERENCES = {"increasing": (1, 1), "decreasing": (1, -1), "convex": (2, 1), "concave": (2, -1)}
 
 
 class ShapeFitter(SmoothFitter):
-    """The penalised fit among the curves that have the term's `constraint`. λ is that of the unconstrained spline."""
+    """The penalised fit that keeps the term's `constraint`. λ is that of the unconstrained spline."""
 
     def _prepare(self, term: Term, w: Array, definition: DfDefinition) -> float:
         strength = super()._prepare(term, w, definition)
-        G, K = sparse_gram(self.Z, w, diagonal=False), term.smoothing().matrix
+        G, K = sparse_gram(self.Z, w, diagonal=False), smoothing(term).matrix
         identity, size = np.eye(len(G)), G.diagonal().max() or 1.0
-        L = np.linalg.cholesky(G + (strength or 1e-8 * size) * K + 1e-12 * max(size, strength * 1e-3) * identity)
+        self._L = np.linalg.cholesky(G + (strength or 1e-8 * size) * K + 1e-12 * max(size, strength * 1e-3) * identity)
         order, sign = _DIFFERENCES[str(term.constraint)]
-        self._inverse = linalg.solve_triangular(L, identity, lower=True)
-        self._constraints = self._inverse @ (sign * np.diff(identity, order, axis=0)).T
+        self._inverse, self._D = (
+            linalg.solve_triangular(self._L, identity, lower=True),
+            sign * np.diff(identity, order, axis=0),
+        )
+        self._constraints = self._inverse @ self._D.T
+        self._shares = G.sum(axis=0) / (G.sum() or 1) * term.zero_mean
         return strength
 
-    def solve(self, c: Array) -> Array:
-        z = self._inverse @ c
+    def fit_beside(self, u: Array, so_far: Array) -> Array:
+        """The coefficients of the best fit to `u` that keeps the shape when it is added to `so_far`."""
+        c = self._weighted @ u
+        z = self._inverse @ (c - self._shares * c.sum()) + so_far @ self._L
         if self._constraints.size and (size := np.abs(z).max()):
             z += size * self._constraints @ optimize.nnls(self._constraints, -z / size, maxiter=100 * len(z))[0]
-        return np.asarray(z @ self._inverse)
+        b = z @ self._inverse - so_far
+        return np.asarray(b - self._shares @ b)
+
+    def fit(self, u: Array) -> Array | None:
+        return self.fit_beside(u, np.zeros(len(self._L)))
+
+    def longest(self, b: Array, so_far: Array) -> float:
+        """The largest multiple of `b` that can be added to `so_far`, but for rounding error."""
+        room, change = np.maximum(self._D @ so_far, 0), self._D @ b
+        limited = change < -1e-9 * np.abs(b).max()
+        return float(np.min(room[limited] / -change[limited], initial=np.inf))
 
 # %% ../../../nbs/api/componentwise/learners/fitters.ipynb #f24fe169
 class CustomFitter:
@@ -102,10 +128,14 @@ class CustomFitter:
         """The parameters of the fit to `u`, or None if the learner has no rows."""
         return self.Z.fit(u, self._w) if self._w[self.Z.present].any() else None
 
+    def gain(self, u: Array, fit: Array) -> float:
+        """The squared error that `fit` removes from `u`."""
+        return float(np.sum(self._w * fit * (2 * u - fit)))
+
 
 def _is_wide(term: Term) -> bool:
     basis = term.basis
-    if not isinstance(basis, SplineBasis) or basis.cyclic or (term.centered and basis.differences < 2):
+    if not isinstance(basis, SplineBasis) or basis.cyclic or basis.differences < max(2 * term.centered, term.zero_mean):
         return False
     return basis.width > MAX_BAND_WIDTH
 

@@ -102,7 +102,8 @@ class PSpline(OneColumn):
     """A smooth curve: B-splines on `n_knots` inner knots, with a penalty on `differences` of the coefficients.
 
     `centered` takes the constant and the straight line out, and leaves the non-linear part of the effect.
-    `constraint` keeps the curve "increasing", "decreasing", "convex" or "concave". A `cyclic` one joins its ends.
+    `constraint` keeps the curve "increasing", "decreasing", "convex" or "concave". It holds for the sum of the steps;
+    `constrain="steps"` imposes it on each, as mboost does. A `cyclic` curve joins its ends.
     The `knots` are "uniform" or at "quantile"s, between the ends of `boundary`, which is by default the training range.
     Beyond those the curve follows its "tangent", or with `extrapolation="flat"` stays level.
     """
@@ -114,6 +115,7 @@ class PSpline(OneColumn):
     bins: int | None = None
     _: KW_ONLY
     constraint: Constraint | None = None
+    constrain: Literal["sum", "steps"] = "sum"
     cyclic: bool = False
     boundary: tuple[float, float] | None = None
     knots: Literal["uniform", "quantile"] = "uniform"
@@ -154,6 +156,7 @@ class PSpline(OneColumn):
 
 # %% ../../../nbs/api/componentwise/learners/kinds.ipynb #e5c1def2
 def _check_combination(spline: PSpline) -> None:
+    check_choice("constrain", spline.constrain, ("sum", "steps"))
     if spline.constraint is not None:
         check_choice("constraint", spline.constraint, get_args(Constraint))
     exclusive = [name for name in ("constraint", "cyclic", "centered") if getattr(spline, name)]
@@ -212,11 +215,13 @@ class Tensor(_Penalised):
     """The interaction of two columns: all products of the bases of `first` and `second`.
 
     A margin that is not given is a spline of 6 knots with first differences, or `Categorical` if its column is not
-    numeric. The product has one `df` or `penalty`; the margins have none of their own.
+    numeric. The product has one `df` or `penalty`; the margins have none of their own. `centered` takes the
+    main effects out, and leaves the interaction alone; a model that is `unbiased` always does.
     """
 
     first: _Marginal | None = None
     second: _Marginal | None = None
+    centered: bool = False
 
     def __post_init__(self) -> None:
         self._check_flexibility()

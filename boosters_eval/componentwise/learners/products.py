@@ -16,8 +16,14 @@ from scipy import sparse
 from ..engine.bands import to_matrix
 from ..engine.compiled import Array
 from ..inputs import read_numbers
-from .bases import LevelBasis, PolynomialBasis, SplineBasis
-from ...config import Model
+from boosters_eval.componentwise.learners.bases import (
+    InterceptBasis,
+    LevelBasis,
+    MissingBasis,
+    PolynomialBasis,
+    SplineBasis,
+)
+from ...validation import Model
 
 Margin = Annotated[SplineBasis | PolynomialBasis | LevelBasis, Field(discriminator="kind")]
 
@@ -39,6 +45,15 @@ class TensorBasis(Model):
     @property
     def width(self) -> int:
         return self.first.width * self.second.width
+
+    def main_effects(self) -> Array:
+        """The coefficients of the functions of one column alone, a column each."""
+        first, second, parts = self.first.constant(), self.second.constant(), list[Array]([np.zeros((self.width, 0))])
+        if second is not None:
+            parts.append(np.kron(np.eye(self.first.width), second[:, None]))
+        if first is not None:
+            parts.append(np.kron(first[:, None], np.eye(self.second.width)))
+        return np.hstack(parts)
 
     def roughness(self) -> Array:
         first, second = self.first.roughness(), self.second.roughness()
@@ -64,6 +79,7 @@ class VaryingBasis(Model):
     kind: Literal["varying"] = "varying"
     curve: Margin
     by: LevelBasis | None
+    reference: str | None = None  # the first level, which has no curve
 
     @property
     def width(self) -> int:
@@ -123,4 +139,13 @@ class SignalBasis(Model):
         return self.curve.labels()
 
 
-Basis = SplineBasis | PolynomialBasis | LevelBasis | TensorBasis | VaryingBasis | SignalBasis
+Basis = (
+    SplineBasis
+    | PolynomialBasis
+    | LevelBasis
+    | TensorBasis
+    | VaryingBasis
+    | SignalBasis
+    | MissingBasis
+    | InterceptBasis
+)

@@ -51,6 +51,10 @@ class Loss(ABC):
         """The negative gradient of the risk in one parameter's predictor, for each unit of weight."""
         return self.negative_gradient(y, f)
 
+    def kinks(self, y: Array, f: Array) -> tuple[Array, float] | None:
+        """For a loss that is linear on both sides of one point: each row's distance to it, and the change of slope."""
+        return None
+
     def fit_nuisance(self, y: Array, f: Array, w: Array, previous: float | None) -> float | None:
         """The best nuisance at `f`, searched for from the `previous` one; None if the loss has none to estimate."""
         return None
@@ -114,21 +118,54 @@ def descent(loss: Loss, y: Array, f: Array, w: Array, parameter: int, direction:
     moved = f.copy()
     with np.errstate(all="ignore"):
         moved[parameter] += multiple * direction
-        rate = float(np.sum(w * direction * loss.pseudo_residuals(y, for_loss(moved), w, parameter)))
+        rate = float(w * direction @ loss.pseudo_residuals(y, for_loss(moved), w, parameter))
     return rate if math.isfinite(rate) else -1e300
 
 
+def _secant(slope: Callable[[float], float], guess: float) -> float | None:
+    before, at_before, now = 0.0, 1.0, guess
+    for _ in range(6):
+        if not (at_before - slope(now)) * (now - before) > 0:
+            return None
+        before, at_before, now = now, slope(now), now + slope(now) * (now - before) / (at_before - slope(now))
+        if not before / 20 < now < 20 * before:
+            return None
+        if abs(at_before) < 1e-5 and abs(now - before) < 1e-5 * now:
+            return now
+    return None
+
+
+def _at_kink(distances: Array, drops: Array, direction: Array, rate: float) -> float:
+    ratios = distances / direction
+    order = np.argsort(ratios)
+    return float(ratios[order[min(int(np.searchsorted(np.cumsum(drops[order]), rate)), len(order) - 1)]])
+
+
 def best_multiple(
-    loss: Loss, y: Array, f: Array, w: Array, parameter: int, direction: Array, guess: float = 1.0
+    loss: Loss,
+    y: Array,
+    f: Array,
+    w: Array,
+    parameter: int,
+    direction: Array,
+    guess: float = 1.0,
+    u: Array | None = None,
 ) -> float:
-    """The multiple of `direction`, at least 0, that lowers the risk most."""
-    if (first := descent(loss, y, f, w, parameter, direction, 0)) <= 0:
+    """The multiple of `direction`, at least 0, that lowers the risk most. `u` are the pseudo-residuals at `f`."""
+    if (first := descent(loss, y, f, w, parameter, direction, 0) if u is None else float(w * direction @ u)) <= 0:
         return 0.0
+    if kinks := loss.kinks(y, f[parameter]):
+        ahead = kinks[0] * direction > 0
+        first = descent(loss, y, f + np.where(kinks[0] == 0, np.sign(direction), 0), w, parameter, direction, 0)
+        drops = kinks[1] * (w * np.abs(direction))[ahead]
+        return _at_kink(kinks[0][ahead], drops, direction[ahead], first) if first > 0 else 0.0
 
     @cache
     def slope(multiple: float) -> float:
         return descent(loss, y, f, w, parameter, direction, multiple) / first - 1e-12
 
+    if (root := _secant(slope, guess)) is not None:
+        return root
     factor = 4.0 if slope(guess) > 0 else 0.25
     for _ in range(100):
         if (slope(guess * factor) > 0) != (slope(guess) > 0):

@@ -38,7 +38,7 @@ class Quadratic(Loss):
     def start(self, y: Array, w: Array) -> float:
         return float(np.average(y, weights=w))
 
-
+# %% ../../../nbs/api/componentwise/losses/regression.ipynb #1e275c07
 @dataclass(frozen=True)
 class Absolute(Loss):
     """Absolute error, for the median."""
@@ -51,6 +51,9 @@ class Absolute(Loss):
 
     def start(self, y: Array, w: Array) -> float:
         return _quantile(y, w, 0.5)
+
+    def kinks(self, y: Array, f: Array) -> tuple[Array, float] | None:
+        return (y - f, 2.0) if type(self) is Absolute else None
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,9 @@ class Quantile(Loss):
 
     def start(self, y: Array, w: Array) -> float:
         return _quantile(y, w, self.tau)
+
+    def kinks(self, y: Array, f: Array) -> tuple[Array, float] | None:
+        return (y - f, 1.0) if type(self) is Quantile else None
 
 # %% ../../../nbs/api/componentwise/losses/regression.ipynb #b4ee76d7
 class DefaultDelta(float):

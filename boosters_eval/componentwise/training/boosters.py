@@ -7,7 +7,7 @@ __all__ = ['Booster', 'compiled_loss', 'left_out_of_risk', 'CompiledBooster', 'm
 
 # %% ../../../nbs/api/componentwise/training/boosters.ipynb #e4d37f17
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
@@ -22,68 +22,98 @@ from ..losses.base import Loss, best_multiple, for_loss
 from ..losses.likelihoods import Binomial, Poisson
 from ..losses.regression import Absolute, Expectile, Huber, Quadratic, Quantile
 from ..losses.several import SeveralParameters
+from .covariates import Covariates
 from .selectors import Proposal, Selector, Weighted
 from ...errors import ConfigError
 
 # %% ../../../nbs/api/componentwise/training/boosters.ipynb #f288590c
-class Booster:
-    """Boosts `loss` from the predictors `f`. `last_step` is the latest one proposed for the first parameter."""
+class _Fit:
+    """The predictors `f`, with the loss at their nuisance."""
 
-    def __init__(
-        self, weighted: Weighted, loss: Loss, y: Array, f: Array, nuisance: float | None, n_threads: int
-    ) -> None:
-        self._setup, self._loss, self._y, self._w, self.f = weighted.setup, loss, y, weighted.w, f.copy()
-        self._nuisance, self._current_loss = nuisance, loss.with_nuisance(nuisance)
-        n_threads = n_threads if len(self._setup.candidates) == 1 else 1
-        self._selectors = {parameter: Selector(weighted, parameter, n_threads) for parameter in self._setup.candidates}
-        self._multiples = dict.fromkeys(self._selectors, 1 / self._setup.settings.learning_rate)
+    def __init__(self, loss: Loss, y: Array, w: Array, f: Array, nuisance: float | None) -> None:
+        self._family, self.y, self.w, self.f = loss, y, w, f.copy()
+        self.nuisance, self.loss = nuisance, loss.with_nuisance(nuisance)
+
+    def pseudo_residuals(self, parameter: int) -> Array:
+        u = self.loss.pseudo_residuals(self.y, for_loss(self.f), self.w, parameter)
+        if not np.isfinite(u).all():
+            raise ConfigError("the loss's negative gradient is not finite; check it, or lower learning_rate")
+        return u
+
+    def risk_after(self, parameter: int, step: Array) -> float:
+        f = self.f.copy()
+        f[parameter] += step
+        risk = self.loss.risk(self.y, for_loss(f), self.w)
+        return math.inf if math.isnan(risk) else risk
+
+    def take(self, parameter: int, step: Array) -> float:
+        self.f[parameter] += step
+        if self.nuisance is not None:
+            self.nuisance = self._family.fit_nuisance(self.y, for_loss(self.f), self.w, self.nuisance)
+            self.loss = self._family.with_nuisance(self.nuisance)
+        return self.loss.risk(self.y, for_loss(self.f), self.w)
+
+
+def _stretched(proposal: Proposal, factor: float, custom: bool) -> Proposal:
+    if custom:
+        return proposal._replace(step=factor * proposal.step, scale=factor * proposal.scale)
+    return proposal._replace(step=factor * proposal.step, update=factor * proposal.update)
+
+# %% ../../../nbs/api/componentwise/training/boosters.ipynb #01888714
+class Booster:
+    """Boosts `fit`, whose terms have the coefficients `so_far`. `last_step` is the first parameter's latest."""
+
+    def __init__(self, weighted: Weighted, fit: _Fit, so_far: Mapping[int, Array], n_threads: int) -> None:
+        setup, terms = weighted.setup, weighted.setup.terms
+        self._terms, self._settings, self._fit, self.f = terms, setup.settings, fit, fit.f
+        summed = [k for k in weighted.fitters if terms[k].constraint and not terms[k].constrain_steps]
+        self._sums = {k: so_far.get(k, 0) + np.zeros(weighted.design(k).shape[1]) for k in summed}
+        n_threads = n_threads if len(setup.candidates) == 1 else 1
+        self._selectors = {p: Selector(weighted, p, n_threads, self._sums) for p in setup.candidates}
+        members = {p: [k for k in setup.mandatory if terms[k].parameter == p] for p in range(len(fit.f))}
+        self._covariates = [Covariates(weighted, own, p) for p, own in members.items() if own]
+        self._adjusted, self._stretch = set(setup.mandatory) <= set(so_far), dict.fromkeys(self._selectors, 1.0)
         self.last_step: Array | None = None
 
     def running(self) -> AbstractContextManager[None]:
         """The context in which `advance` is called."""
-        loop = next(iter(self._selectors.values())).loop
+        loop = next((selector.loop for selector in self._selectors.values()), None)
         return loop.running() if loop else nullcontext()
 
     def advance(self, iterations: int) -> list[Step]:
         """Take at least one step, and at most `iterations`."""
-        if isinstance(self._loss, SeveralParameters) and self._loss.method == "noncyclic":
-            moves = [self._take(min(map(self._propose, self._selectors), key=self._risk_after))]
+        fit, parameters = self._fit, list(self._selectors) if self._adjusted else []
+        if isinstance(fit.loss, SeveralParameters) and fit.loss.method == "noncyclic" and parameters:
+            proposals = {p: self._propose(p) for p in parameters}
+            moves = [self._take(proposals[min(proposals, key=lambda p: fit.risk_after(p, proposals[p].step))])]
         else:
-            moves = [self._take(self._propose(parameter)) for parameter in self._selectors]
-        return [Step(tuple(moves), moves[-1].risk, nuisance=self._nuisance)]
+            moves = [self._take(self._propose(p)) for p in parameters]
+        for covariates in self._covariates:
+            refits = covariates.refit(fit.loss, fit.y, fit.f, 5 if self._adjusted else 200)
+            moves += [self._take(Proposal(0, *refit)) for refit in refits]
+        self._adjusted = True
+        return [Step(tuple(moves), moves[-1].risk, nuisance=fit.nuisance)]
 
     def _propose(self, parameter: int) -> Proposal:
-        u = self._current_loss.pseudo_residuals(self._y, for_loss(self.f), self._w, parameter)
-        if not np.isfinite(u).all():
-            raise ConfigError("the loss's negative gradient is not finite; check it, or lower learning_rate")
-        proposal = self._selectors[parameter].best(u)
-        if self._setup.settings.line_search and proposal.gain > 1e-10 * np.sum(self._w * u**2):
-            proposal = self._search_line(proposal, parameter)
+        fit, rate, u = self._fit, self._settings.learning_rate, self._fit.pseudo_residuals(parameter)
+        proposal = self._selectors[parameter].best(u, stretch := self._stretch[parameter])
+        if self._settings.line_search and proposal.gain > 1e-10 * (fit.w @ u**2):
+            factor = rate * best_multiple(fit.loss, fit.y, fit.f, fit.w, parameter, proposal.step, stretch / rate, u)
+            self._stretch[parameter], custom = (
+                factor or stretch,
+                isinstance(self._terms[proposal.term].basis, CustomLearner),
+            )
+            proposal = _stretched(proposal, min(factor, proposal.longest), custom)
         if parameter == 0:
             self.last_step = proposal.step
         return proposal
 
-    def _search_line(self, proposal: Proposal, parameter: int) -> Proposal:
-        guess = self._multiples[parameter]
-        multiple = best_multiple(self._current_loss, self._y, self.f, self._w, parameter, proposal.step, guess)
-        self._multiples[parameter], factor = multiple or guess, multiple * self._setup.settings.learning_rate
-        if isinstance(self._setup.terms[proposal.term].basis, CustomLearner):
-            return proposal._replace(step=factor * proposal.step, scale=factor * proposal.scale)
-        return proposal._replace(step=factor * proposal.step, update=factor * proposal.update)
-
-    def _risk_after(self, proposal: Proposal) -> float:
-        f = self.f.copy()
-        f[self._setup.terms[proposal.term].parameter] += proposal.step
-        risk = self._current_loss.risk(self._y, for_loss(f), self._w)
-        return math.inf if math.isnan(risk) else risk
-
     def _take(self, proposal: Proposal) -> Move:
-        self.f[self._setup.terms[proposal.term].parameter] += proposal.step
-        if self._nuisance is not None:
-            self._nuisance = self._loss.fit_nuisance(self._y, for_loss(self.f), self._w, self._nuisance)
-            self._current_loss = self._loss.with_nuisance(self._nuisance)
-        risk = self._current_loss.risk(self._y, for_loss(self.f), self._w)
-        return Move(proposal.term, proposal.update, risk, proposal.scale)
+        term = self._terms[proposal.term]
+        if proposal.term in self._sums:
+            self._sums[proposal.term] += proposal.update
+        mean = float(np.average(proposal.step, weights=self._fit.w)) if isinstance(term.basis, CustomLearner) else 0.0
+        return Move(proposal.term, proposal.update, self._fit.take(term.parameter, proposal.step), proposal.scale, mean)
 
 # %% ../../../nbs/api/componentwise/training/boosters.ipynb #961e599a
 _CODES = {
@@ -116,8 +146,10 @@ class CompiledBooster:
     def __init__(
         self, weighted: Weighted, loss: Loss, code: tuple[int, float], y: Array, f: Array, n_threads: int
     ) -> None:
-        rate = weighted.setup.settings.learning_rate
-        self.loop = Loop(weighted.designs[0], weighted.w, rate, n_threads, code, y, f[0])
+        settings = weighted.setup.settings
+        self.loop = Loop(
+            weighted.designs[0], weighted.w, settings.learning_rate, n_threads, code, y, f[0], settings.line_search
+        )
         self.code, self._left_out = code, left_out_of_risk(loss, y, weighted.w)
 
     @property
@@ -138,12 +170,18 @@ class CompiledBooster:
 
 # %% ../../../nbs/api/componentwise/training/boosters.ipynb #c8161054
 def make_booster(
-    weighted: Weighted, loss: Loss, y: Array, f: Array, nuisance: float | None = None, n_threads: int = 1
+    weighted: Weighted,
+    loss: Loss,
+    y: Array,
+    f: Array,
+    nuisance: float | None = None,
+    n_threads: int = 1,
+    so_far: Mapping[int, Array] | None = None,
 ) -> Booster | CompiledBooster:
     """The fastest booster that can do the job."""
     code = compiled_loss(loss)
-    if code is None or weighted.fitters or weighted.setup.settings.line_search:
-        return Booster(weighted, loss, y, f, nuisance, n_threads)
+    if code is None or weighted.fitters or weighted.lines or weighted.setup.mandatory:
+        return Booster(weighted, _Fit(loss, y, weighted.w, f, nuisance), so_far or {}, n_threads)
     return CompiledBooster(weighted, loss, code, y, f, n_threads)
 
 

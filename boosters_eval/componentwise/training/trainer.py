@@ -11,17 +11,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..effects import importance
 from ..engine.compiled import Array
-from ..history import History, Start, Step, replay
+from ..history import History, Start, Step, moves_by_term, replay
 from ..learners.terms import Operators
 from ..losses.base import Loss, descent, for_loss
 from ..losses.regression import Absolute, Quantile
 from ..losses.survival import Cox
+from ..metrics import Metric
 from .boosters import check_finite, compiled_loss, make_booster
 from .loggers import Watch
 from .samples import Sample, TrainingData, fit_constants, starting_fit
-from .selectors import Settings, Setup, Weighted
+from .selectors import BoostingSettings, Setup, Weighted
 from ...errors import ConfigError
 from ...text import printable
 
@@ -33,9 +33,17 @@ class HeldOut:
     """Follows the risk of `rows`, by default all, of the frame of `operators`. `y`, `w` and `f` are those rows'."""
 
     def __init__(
-        self, operators: Operators, loss: Loss, y: Array, w: Array, f: Array, rows: Array | None = None
+        self,
+        operators: Operators,
+        loss: Loss,
+        y: Array,
+        w: Array,
+        f: Array,
+        rows: Array | None = None,
+        metric: Metric | None = None,
     ) -> None:
         self._operators, self._loss, self._y, self._w, self._f, self._rows = operators, loss, y, w, f, rows
+        self._metric = metric
 
     def follow(self, steps: Sequence[Step]) -> list[float]:
         """The risk after each of `steps`."""
@@ -43,7 +51,9 @@ class HeldOut:
         for some in (steps[i : i + size] for i in range(0, len(steps), size)):
             path = replay(self._operators, some, self._f, self._rows)
             self._f = path[-1].copy()
-            if compiled_loss(self._loss):
+            if self._metric:
+                found = np.array([self._metric.risk(self._y, for_loss(f), self._w) for f in path])
+            elif compiled_loss(self._loss):
                 found = np.sum(self._w * self._loss.value(self._y, path[:, 0]), axis=1)
             else:
                 losses = [self._loss.with_nuisance(step.nuisance) for step in some]
@@ -52,7 +62,7 @@ class HeldOut:
         return risks
 
 # %% ../../../nbs/api/componentwise/training/trainer.ipynb #b8b50c89
-def begin(data: TrainingData, loss: Loss, settings: Settings, offset_column: str | None) -> History:
+def begin(data: TrainingData, loss: Loss, settings: BoostingSettings, offset_column: str | None) -> History:
     """The history of a model that has no terms yet."""
     rows = data.inbag
     start = Start(fit_constants(loss, rows.y, rows.w, rows.offset, data.given), data.by_row, offset_column)
@@ -63,8 +73,12 @@ def begin(data: TrainingData, loss: Loss, settings: Settings, offset_column: str
         ]
     if not np.isfinite([*risks, *start.constants]).all():
         raise ConfigError("the risk at the start is not finite; rescale the target, or check the offset and loss")
+    if data.oob and settings.metric:
+        f = for_loss(starting_fit(start.constants, data.oob.offset))
+        risks[1] = settings.metric.risk(data.oob.y, f, data.oob.w)
     steps = [Step((), risks[0], risks[1] if data.oob else None, 0.0, nuisance)]
-    return History(loss, settings.learning_rate, start, data.classes, [], steps, line_search=settings.line_search)
+    metric = settings.metric.name if settings.metric else None
+    return History(loss, settings.learning_rate, start, data.classes, [], steps, 0, settings.line_search, metric)
 
 
 def _risk_at(loss: Loss, rows: Sample, constants: tuple[float, ...]) -> float:
@@ -90,20 +104,30 @@ _BATCH = 100
 class Trainer:
     """Continues `history` from its last step."""
 
-    def __init__(self, history: History, data: TrainingData, settings: Settings) -> None:
+    def __init__(self, history: History, data: TrainingData, settings: BoostingSettings) -> None:
         def latest_fit(rows: Sample) -> Array:
             start = starting_fit(history.start.constants, rows.offset)
             return history.predictors(rows.frame, start, len(history.steps) - 1)
 
         self._history, self._rows, rows, oob = history, data.inbag, data.inbag, data.oob
-        weighted = Weighted(Setup(history.terms, rows.frame, settings), rows.w)
-        for k, strength in weighted.strengths.items():
+        weighted = Weighted(Setup(history.terms, rows.columns, settings), rows.w)
+        for k, strength in weighted.strengths():
             history.terms[k].penalty = strength
         nuisance = history.steps[-1].nuisance
-        self.booster = make_booster(weighted, history.loss, rows.y, latest_fit(rows), nuisance, settings.n_threads)
+        moved = moves_by_term(history.steps).items()
+        so_far = {
+            k: np.sum([move.update for move in moves], axis=0)
+            for k, moves in moved
+            if history.terms[k].constraint or history.terms[k].mandatory
+        }
+        self.booster = make_booster(
+            weighted, history.loss, rows.y, latest_fit(rows), nuisance, settings.n_threads, so_far
+        )
         self._oob: HeldOut | None = None
         if oob:
-            self._oob = HeldOut(Operators(history.terms, oob.frame), history.loss, oob.y, oob.w, latest_fit(oob))
+            self._oob = HeldOut(
+                Operators(history.terms, oob.frame), history.loss, oob.y, oob.w, latest_fit(oob), metric=settings.metric
+            )
 
     def extend(self, watch: Watch, trace: int) -> None:
         """Add to the steps of `watch` until it says stop."""
@@ -125,7 +149,7 @@ class Trainer:
 
     def _report(self, iteration: int, step: Step) -> None:
         oob = "" if step.oob_risk is None else f"  out of bag {step.oob_risk:<11.6g}"
-        winners = printable(", ".join(self._history.terms[move.term].name for move in step.moves))
+        winners = printable(", ".join(self._history.winners(step)))
         print(f"{iteration:>6}  risk {step.risk:<11.6g}{oob}  {step.seconds:.2f} s  {winners}", flush=True)
 
     def warnings(self) -> Iterator[str]:
@@ -137,9 +161,12 @@ class Trainer:
 def _too_long(history: History) -> Iterator[str]:
     risks = np.array([step.risk for step in history.steps])
     noticeable, latest = 1e-6 * max(abs(risks[0]), 1e-12), np.diff(risks[-21:])
+    uneven = (
+        np.count_nonzero(latest > 100 * noticeable) >= 5 or risks[-1] > risks.min() + 0.01 * np.ptp(risks) + noticeable
+    )
     if risks[-1] > risks[0] + noticeable:
-        yield "the training risk is higher than at the start; lower learning_rate, or pass line_search=True"
-    elif np.count_nonzero(latest > 100 * noticeable) >= 5 and not isinstance(history.loss, Absolute | Quantile):
+        yield "the steps overshoot: the risk is higher than at the start; lower learning_rate or pass line_search=True"
+    elif uneven and not isinstance(history.loss, Absolute | Quantile):
         yield "the steps overshoot, so the risk goes up and down; lower learning_rate, or pass line_search=True"
 
 
@@ -149,7 +176,7 @@ def _too_short(history: History, rows: Sample, f: Array, step: Array | None) -> 
         return
     fall = first - history.steps[-1].risk
     if len(f) > 1:
-        fall = importance(history, None, "parameter")[history.parameters[0]]
+        fall = sum(part for term, part in history.falls(None) if term.parameter == 0)
     loss = history.loss.with_nuisance(history.steps[-1].nuisance)
     if fall < 0.05 * abs(first) and descent(loss, rows.y, f, rows.w, 0, step, 20 * iterations) > 0:
         subject = "the training risk" if len(f) == 1 else f"the parameter {history.parameters[0]!r}"

@@ -1,0 +1,448 @@
+# catboost 1.2.10: The quantiles of the leaves ignore the weights
+# round 1, leaf 0 is -0.0778661 and should be -0.0544811 to -0.00540739; only with weights, objective=absolute
+# Parameters: {'loss_function': 'MAE', 'iterations': 2, 'random_seed': 472, 'thread_count': 1, 'logging_level':
+# 'Silent', 'allow_writing_files': False, 'learning_rate': 0.17, 'depth': 1, 'border_count': 254, 'l2_leaf_reg': 0.0,
+# 'random_strength': 0, 'leaf_estimation_iterations': 1, 'leaf_estimation_backtracking': 'No', 'bootstrap_type': 'No'}
+import json
+import numpy as np
+import pickle
+import tempfile
+from dataclasses import dataclass
+from dataclasses import field
+from dataclasses import replace
+from functools import cached_property
+from functools import lru_cache
+from numpy import inf, nan
+from pathlib import Path
+
+X = np.array(
+    [[-0.0926458], [1.107299], [0.5399955], [-0.67959905], [0.44527754], [0.1088556], [-0.8074876], [0.35766566],
+    [1.4397628], [1.5100425], [-0.018408153], [-0.96619153], [-0.47607282], [0.7174826], [0.6914025]],
+    dtype="float32",
+)
+y = np.array(
+    [-1.0614017, 1.0881833, 1.3294026, -2.0839996, 0.9554671, 0.090056434, -0.21901822, 0.20721063, 0.3823961,
+    0.514773, 0.33283243, -1.6935143, -0.08145803, 1.2150701, 0.44190413],
+    dtype="float32",
+)
+weights = np.array(
+    [1.0, 1.0, 1.0, 1.0, 3.0, 2.0, 1.0, 3.0, 1.0, 2.0, 2.0, 2.0, 1.0, 1.0, 3.0],
+    dtype="float64",
+)
+queries = None
+settings = {'objective': 'absolute', 'rounds': 2, 'seed': 472, 'learning_rate': 0.17, 'max_depth': 1}
+
+# The check, and the calls of the library that it makes. The last lines run it.
+
+def by_mean(gradient, hessian, rows):
+    return np.asarray(np.divide(gradient, hessian, out=np.full(len(rows), np.nan), where=hessian > 0))
+
+@dataclass(frozen=True)
+class Definition:
+    case: object
+    loss: object
+    start: object
+    exact_columns: object
+    hessian_factor: object = 1.0
+    unreplayable: object = ''
+    greedy: object = True
+    fixed_bins: object = True
+    splits_off_missing: object = True
+    cover: object = 'hessian'
+    rows_by_hessian: object = False
+    one_hot_columns: object = ()
+    category_order: object = by_mean
+    category_share: object = 1.0
+    category_l2: object = 0.0
+    constant_rounds: object = 1
+    tolerance: object = 1e-06
+
+class Unsupported(Exception):
+    pass
+
+class Loss:
+    outputs = 1
+    quantiles: object = ()
+    newton = True
+
+    def __init__(self, case):
+        self.case, self.a = (case, case.parameter)
+        self.y, self.w = (case.y.astype(np.float64)[:, None], case.row_weights[:, None])
+
+    def of_rows(self, m):
+        return (m - self.y) ** 2 / 2
+
+    def derivatives(self, m):
+        return (m - self.y, np.ones_like(m))
+
+    def mean(self):
+        return np.asarray(np.average(self.y, axis=0, weights=self.case.row_weights))
+
+    def start(self):
+        return self.mean()
+
+    def value(self, m):
+        return float((self.w * self.of_rows(m)).sum() / self.w.sum())
+
+    def gradients(self, m):
+        g, h = self.derivatives(m)
+        return (self.w * g, self.w * h)
+
+class Quantile(Loss):
+    newton = False
+
+    def __init__(self, case):
+        super().__init__(case)
+        self.quantiles = (self.a, 0.9) if case.objective == 'quantiles' else (self.a or 0.5,)
+        self.outputs = len(self.quantiles)
+
+    def of_rows(self, m):
+        return np.asarray((m - self.y) * ((m >= self.y) - np.array(self.quantiles)))
+
+    def derivatives(self, m):
+        return ((m >= self.y) - np.array(self.quantiles), np.ones_like(m))
+
+    def start(self):
+        return None
+
+class Absolute(Quantile):
+
+    def derivatives(self, m):
+        return (np.sign(m - self.y), np.ones_like(m))
+
+LOSSES: object = {'absolute': Absolute}
+
+def distinct(column):
+    return np.unique(column[~np.isnan(column)])
+
+class Adapter:
+    objectives: object = {'squared': 'squared'}
+    dtype: object = np.float32
+
+    def fit(self, case):
+        raise NotImplementedError
+
+    def predict(self, model, X, raw=False):
+        raise NotImplementedError
+
+    def params(self, case):
+        return {}
+
+    def loss(self, case):
+        return LOSSES[case.objective](case)
+
+    def definition(self, case):
+        exact = [j for j in range(case.X.shape[1]) if len(distinct(case.X[:, j])) < case.max_bins]
+        return Definition(case, self.loss(case), self.loss(case).start(), exact)
+
+    def read(self, model, case):
+        raise Unsupported('the adapter does not read the model into the neutral form')
+
+    def save(self, model, format):
+        raise NotImplementedError
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    start: object
+    rounds: object
+    dtype: object = np.float64
+
+    def stages(self, X):
+        margins = np.tile(np.asarray(self.start, self.dtype), (len(X), 1))
+        yield margins.astype(np.float64)
+        for trees in self.rounds:
+            margins = margins + np.column_stack([tree.predict(X) for tree in trees]).astype(self.dtype)
+            yield margins.astype(np.float64)
+
+    def margins(self, X):
+        return list(self.stages(X))[-1]
+
+def _pool(X, categorical, **labels):
+    import catboost
+    if len(categorical):
+        import pandas
+        X = pandas.DataFrame(X.toarray() if hasattr(X, 'toarray') else np.array(X))
+        X = X.fillna(dict.fromkeys(categorical, -1)).astype(dict.fromkeys(categorical, 'int32'))
+    return catboost.Pool(X.view() if isinstance(X, np.ndarray) else X, cat_features=list(categorical), thread_count=1, **labels)
+
+@dataclass(eq=False)
+class Node:
+    name: object = 0
+    value: object = 0.0
+    feature: object = -1
+    threshold: object = 0.0
+    categories: object = None
+    missing_left: object = False
+    children: object = ()
+    cover: object = None
+    intercept: object = None
+    slopes: object = field(default_factory=dict)
+
+    def goes_left(self, values):
+        x = values.astype(np.float64)
+        left = x <= self.threshold if self.categories is None else np.isin(x, self.categories)
+        return np.where(np.isnan(x), self.missing_left, left)
+
+    def walk(self, X):
+        waiting: object = [(self, np.arange(len(X)), ())]
+        while waiting:
+            node, rows, path = waiting.pop()
+            yield (node, rows, path)
+            if node.children:
+                left = node.goes_left(X[rows, node.feature])
+                waiting += [(node.children[1], rows[~left], (*path, node)), (node.children[0], rows[left], (*path, node))]
+
+    def outputs(self, X):
+        if self.intercept is None:
+            return self.value
+        x = X[:, list(self.slopes)].astype(np.float64)
+        return np.where(np.isnan(x).any(axis=1), self.value, self.intercept + x @ list(self.slopes.values()))
+
+    def predict(self, X):
+        result = np.zeros(len(X))
+        for node, rows, _ in self.walk(X):
+            if not node.children:
+                result[rows] = node.value if node.intercept is None else node.outputs(X[rows])
+        return result
+
+    def nodes(self):
+        return [self, *(node for child in self.children for node in child.nodes())]
+
+def _read_tree(tree, output, outputs):
+    splits = tree['splits'] or []
+
+    def node(level, number):
+        if level < 0:
+            return Node(number, tree['leaf_values'][number * outputs + output], cover=tree['leaf_weights'][number])
+        left, right = (node(level - 1, number), node(level - 1, number + 2 ** level))
+        feature, border = (splits[level]['float_feature_index'], float(np.float32(splits[level]['border'])))
+        return Node(number, 0, feature, border, None, True, (left, right), (left.cover or 0) + (right.cover or 0))
+    return node(len(splits) - 1, 0)
+
+class CatBoostAdapter(Adapter):
+    objectives = {'absolute': 'MAE'}
+
+    def params(self, case):
+        params = {'loss_function': self.objectives[case.objective].format(case.parameter), 'iterations': case.rounds}
+        params |= {'random_seed': case.seed, 'thread_count': case.threads, 'logging_level': 'Silent', 'allow_writing_files': False}
+        twice = 2 if case.objective == 'expectile' else 1
+        settings = {'learning_rate': case.learning_rate, 'depth': case.max_depth, 'border_count': case.max_bins - 1, 'l2_leaf_reg': case.l2 * twice / float(case.row_weights.mean()), 'random_strength': 0, 'leaf_estimation_iterations': 1, 'leaf_estimation_backtracking': 'No', **({'bootstrap_type': 'Bernoulli', 'subsample': case.subsample} if case.subsample < 1 else {'bootstrap_type': 'No'})}
+        return params if case.defaults else params | settings
+
+    def fit(self, case, **options):
+        import catboost
+        return catboost.CatBoost(self.params(case)).fit(_pool(case.X, case.categorical, label=case.y, weight=case.weights), **options)
+
+    def predict(self, model, X, raw=False, **options):
+        loss = model.get_all_params()['loss_function'].partition(':')[0]
+        kinds = dict.fromkeys(('Logloss', 'CrossEntropy', 'MultiClass'), 'Probability') | dict.fromkeys(('Poisson', 'Tweedie'), 'Exponent')
+        kind = 'RawFormulaVal' if raw else kinds.get(loss, 'RawFormulaVal')
+        found = np.reshape(model.predict(_pool(X, model.get_cat_feature_indices()), kind, thread_count=1, **options), (X.shape[0], -1))
+        return found[:, 1:] if found.shape[1] == 2 else found
+
+    def read(self, model, case):
+        if case.categorical:
+            raise Unsupported('its trees split on statistics of the categories')
+        document = json.loads(self.save(model, 'json'))
+        outputs = self.loss(case).outputs
+        rounds = [[_read_tree(tree, k, outputs) for k in range(outputs)] for tree in document['oblivious_trees']]
+        return Forest(np.resize(document['scale_and_bias'][1], outputs), rounds)
+
+    def definition(self, case):
+        case = replace(case, max_depth=6) if case.defaults else replace(case, min_child_weight=0.0)
+        plain = super().definition(case)
+        start = plain.start if case.objective == 'squared' or plain.loss.quantiles else np.zeros(plain.loss.outputs)
+        reason = 'its defaults are random' * case.defaults or 'its leaves are of another kind' * (case.objective == 'softmax')
+        return replace(plain, start=start, greedy=False, cover='', unreplayable=reason)
+
+    def save(self, model, format):
+        if format == 'pickle':
+            return pickle.dumps(model)
+        with tempfile.TemporaryDirectory() as folder:
+            model.save_model(f'{folder}/model', format=format)
+            return Path(folder, 'model').read_bytes()
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    X: object
+    y: object
+    weights: object = None
+    queries: object = None
+    categorical: object = ()
+    objective: object = 'squared'
+    parameter: object = 0.0
+    booster: object = 'trees'
+    defaults: object = False
+    variant: object = ''
+    rounds: object = 3
+    seed: object = 0
+    threads: object = 1
+    learning_rate: object = 0.3
+    max_depth: object = 3
+    max_leaves: object = 0
+    max_bins: object = 255
+    l1: object = 0.0
+    l2: object = 0.0
+    min_child_weight: object = 0.001
+    min_rows: object = 0
+    min_gain: object = 0.0
+    max_step: object = 0.0
+    one_hot: object = False
+    monotone: object = ()
+    interactions: object = ()
+    positive_weight: object = 1.0
+    subsample: object = 1.0
+    colsample: object = 1.0
+    linear_l1: object = 0.0
+    linear_l2: object = 1.0
+
+    @property
+    def row_weights(self):
+        return np.ones(len(self.y)) if self.weights is None else self.weights.astype(np.float64)
+
+class Fit:
+
+    def __init__(self, adapter, case, model=None):
+        self.adapter, self.case = (adapter, case)
+        self.model = adapter.fit(case) if model is None else model
+
+    @cached_property
+    def margins(self):
+        return self.adapter.predict(self.model, self.case.X, raw=True)
+
+    @cached_property
+    def definition(self):
+        return self.adapter.definition(self.case)
+
+    @cached_property
+    def neutral(self):
+        return self.adapter.read(self.model, self.case)
+
+    @property
+    def forest(self):
+        if self.case.booster == 'linear' or not isinstance(self.neutral, Forest):
+            raise Unsupported('a linear model has no trees')
+        return self.neutral
+
+@dataclass(frozen=True)
+class Failure:
+    symptom: object
+    message: object
+    deviation: object = np.inf
+
+def differences(symptom, what, found, right, tolerance=1e-05):
+    if found.shape != right.shape:
+        yield Failure(symptom, f'{what} has the shape {found.shape} and should have {right.shape}')
+        return
+    with np.errstate(invalid='ignore'):
+        same = (found == right) | np.isnan(found) & np.isnan(right)
+        gaps = np.where(same, 0, np.nan_to_num(abs(found - right), nan=np.inf, posinf=np.inf))
+    if gaps.max(initial=0) > tolerance * abs(right[np.isfinite(right)]).max(initial=0.1):
+        at = np.unravel_index(gaps.argmax(), gaps.shape)
+        yield Failure(symptom, f'{what}, row {at[0]}, is {found[at]:.7g} and should be {right[at]:.7g}', float(gaps[at]))
+
+@dataclass(frozen=True, eq=False)
+class Sums:
+    rows: object
+    path: object
+    G: object
+    H: object
+    error: object
+    bounds: object
+    step: object
+
+def newton_step(G, H, case, bounds, l2):
+    step = -np.sign(G) * np.maximum(abs(G) - case.l1, 0) / np.maximum(H + l2, 1e-300)
+    limit = case.max_step or np.inf
+    return np.minimum(np.maximum(step, max(bounds[0], -limit)), min(bounds[1], limit))
+
+def _node_sums(tree, g, h, error, definition):
+    case, reached = (definition.case, {node: (rows, path) for node, rows, path in tree.walk(definition.case.X)})
+
+    def sums(node, bounds, l2):
+        rows, path = reached[node]
+        G, H = (g[rows].sum(), h[rows].sum())
+        return Sums(rows, path, G, H, error[rows].sum(), bounds, newton_step(G, H, case, bounds, l2))
+    nodes = {tree: sums(tree, (-np.inf, np.inf), case.l2)}
+    for node in reached:
+        if node.children:
+            ordered = node.feature in case.categorical and node.feature not in definition.one_hot_columns
+            l2, (low, high) = (case.l2 + ordered * definition.category_l2, nodes[node].bounds)
+            sides, sign = ([(low, high), (low, high)], case.monotone[node.feature] if case.monotone else 0)
+            if sign:
+                middle = sum((sums(child, (low, high), l2).step for child in node.children)) / 2
+                sides = [(low, middle), (middle, high)][::sign]
+            nodes |= {child: sums(child, side, l2) for child, side in zip(node.children, sides, strict=True)}
+    return nodes
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    round: object
+    output: object
+    g: object
+    h: object
+    margins: object
+    nodes: object
+
+    def where(self, node):
+        output = f'output {self.output}, ' if self.margins.shape[1] > 1 else ''
+        return f'round {self.round}, {output}{('node' if node.children else 'leaf')} {node.name}'
+
+@lru_cache(maxsize=2)
+def replay(fit):
+    forest, definition, steps = (fit.forest, fit.definition, [])
+    if (reason := (definition.unreplayable or (definition.case.subsample < 1 and 'the rows of a tree are a random sample'))):
+        raise Unsupported(reason)
+    if any(differences('', '', fit.margins, forest.margins(fit.case.X))):
+        raise Unsupported('the trees that were read are not the model that predicts')
+    rounds = [*forest.rounds, [Node(name=-1) for _ in forest.start]][:max(fit.case.rounds, len(forest.rounds))]
+    for number, (trees, margins) in enumerate(zip(rounds, forest.stages(fit.case.X), strict=False)):
+        shift = 3e-07 * (abs(margins).max() + abs(fit.case.y).mean())
+        (g, h), (above, _), (below, _) = (definition.loss.gradients(margins + s) for s in (0, shift, -shift))
+        h = h * definition.hessian_factor
+        error = abs(above - below) + 2 * shift * h + definition.tolerance * abs(g)
+        for k, tree in enumerate(trees):
+            nodes = _node_sums(tree, g[:, k], h[:, k], error[:, k], definition)
+            steps.append(Step(number, k, g[:, k], h[:, k], margins, nodes))
+    return steps
+
+def _outside(symptom, what, value, right, tolerance):
+    gap = max(right[0] - value, value - right[1])
+    if not gap <= tolerance + 0.0001 * min(abs(right[0]), abs(right[1])):
+        wanted = f'{right[0]:.6g}' if right[0] == right[1] else f'{right[0]:.6g} to {right[1]:.6g}'
+        yield Failure(symptom, f'{what} is {value:.6g} and should be {wanted}', gap if gap > 0 else np.inf)
+
+def quantile_range(values, weights, level):
+    values, weights = (values[weights > 0], weights[weights > 0])
+    if not len(values):
+        return (-np.inf, np.inf)
+    order = np.argsort(values)
+    shares = np.cumsum(weights[order]) / weights.sum()
+    low, high = np.searchsorted(shares, [level - 1e-05, level + 1e-05]) + np.array([-1, 1])
+    return (values[order[max(low, 0)]], values[order[min(high, len(order) - 1)]])
+
+def check_leaves(fit):
+    """Each leaf is the learning rate times the Newton step of its rows, or the quantile of their residuals."""
+    case, loss, cover = (fit.definition.case, fit.definition.loss, fit.definition.cover)
+    for step in replay(fit):
+        noise = 1e-06 * abs(step.margins).max() + 1e-07
+        for node, sums in step.nodes.items():
+            if node.children or (not sums.path and node.value == 0):
+                continue
+            if not loss.newton:
+                residuals = loss.y[sums.rows, 0] - step.margins[sums.rows, step.output]
+                (low, high), error = (quantile_range(residuals, loss.w[sums.rows, 0], loss.quantiles[step.output]), 0.0)
+            else:
+                low = high = sums.step
+                error = sums.error * (1 + abs(low)) / max(sums.H + case.l2, 1e-12)
+            wanted = (case.learning_rate * low, case.learning_rate * high)
+            symptom = 'wrong value' if loss.newton else 'wrong quantile'
+            yield from _outside(symptom, step.where(node), node.value, wanted, error + noise)
+            if cover and node.cover is not None and sums.path:
+                size = len(sums.rows) if cover == 'rows' else sums.H
+                what, error = (f'the cover of {step.where(node)}', sums.error + 1e-06 * step.h.sum())
+                yield from _outside('wrong cover', what, node.cover, (size, size), error)
+
+fit = Fit(CatBoostAdapter(), Case(X, y, weights, queries, **settings))
+failures = [failure for failure in check_leaves(fit) if failure.symptom == 'wrong quantile']
+assert not failures, max(failures, key=lambda failure: failure.deviation).message
