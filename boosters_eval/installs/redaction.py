@@ -6,6 +6,7 @@
 __all__ = ['HIDDEN', 'without_password', 'redact']
 
 # %% ../../nbs/api/installs/redaction.ipynb #1de9f202
+import os
 import re
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar, cast
@@ -15,11 +16,18 @@ from urllib.parse import unquote
 _PASSWORD = re.compile(r"(?<!file)://[^/\s:@]*:(?!\d+/)[^\s]{0,2000}?@(?![^/\s]*@)")
 _USER = re.compile(r"(?<!file)(?<!ssh)://[^/\s]+@")
 _QUERY = re.compile(r"""(https?://[^\s'"?#]{1,2000})\?[^\s'"#]*""", re.IGNORECASE)
+_SECRET = "(?:token|secret|password|api[_-]?key)"
+_NAMED = re.compile(rf"""({_SECRET}=|--[\w-]{{0,40}}{_SECRET} |\bBearer )[^\s'"$][^\s'"]*""", re.IGNORECASE)
+_SECRET_VARIABLE = re.compile(rf"{_SECRET}(?:$|_KEY|_ACCESS)", re.IGNORECASE)
 
 
 def without_password(text: str) -> str:
-    """`text` without the credentials and the query of any URL in it. Paths stay, so this is for the terminal."""
-    return _QUERY.sub(r"\1", _USER.sub("://", _PASSWORD.sub("://", text)))
+    """`text` without secrets, and without the credentials and query of any URL. Paths stay, for the terminal."""
+    text = _QUERY.sub(r"\1", _USER.sub("://", _PASSWORD.sub("://", text)))
+    for name in filter(_SECRET_VARIABLE.search, os.environ):
+        if len(secret := os.environ[name]) >= 12:  # a shorter one may be an ordinary word
+            text = text.replace(secret, "***")
+    return _NAMED.sub(r"\1***", text)
 
 # %% ../../nbs/api/installs/redaction.ipynb #526c8d12
 HIDDEN = "..."

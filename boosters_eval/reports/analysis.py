@@ -118,8 +118,8 @@ class Analysis(Contests, Report):
         warnings, answer, further = self._sentences
         alerts = [f"{note.text} {note.detail}".strip() if private else redact(note.text) for note in warnings]
         blocks: list[Block] = [Alerts(alerts)] if alerts else []
-        blocks += [*answer, *([Bullets(further if private else redact(further))] if further else [])]
-        return [*blocks, *_table_and_figure(self, self.focus), _small_print(self)]
+        blocks += [*answer, *_table_and_figure(self, self.focus)]
+        return [*blocks, *([Bullets(further if private else redact(further))] if further else []), _small_print(self)]
 
     @cached_property
     def _document(self) -> Document:

@@ -19,6 +19,7 @@ from ..data import Array
 from ..errors import unknown
 from ..notes import Note, warning
 from .base import Validation, thread_count
+from .binning import binned, keeps_bins
 from .encoders import known_classes, widen
 from .library import Fitted, LibraryRunner, Trained
 from .script import Script, params_code
@@ -236,8 +237,15 @@ class CatBoostRunner(LibraryRunner):
             result = _pool(part.X, config, part)
             return result if guess is None else result.set_baseline(np.tile(guess, (len(part.y), 1)))
 
-        held = pool(known_classes(validation, rows, config)) if validation else None
-        model = catboost.CatBoost(params).fit(pool(rows), eval_set=held)
+        def pools() -> tuple[Any, Any]:
+            data = pool(rows)
+            # A native parameter might ask for other bins, and quantising first changes a ranker with categories.
+            if keeps_bins() and not self._native(config) and rows.groups is None:
+                data.quantize(border_count=params.get("border_count"), random_seed=params["random_seed"])
+            return data, pool(known_classes(validation, rows, config)) if validation else None
+
+        data, held = binned(pools, rows, validation, self._binning(params, config))
+        model = catboost.CatBoost(params).fit(data, eval_set=held)
         if guess is not None:
             model.set_scale_and_bias(1, guess.tolist())
         return Trained(model, model.tree_count_)

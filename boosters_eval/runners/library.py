@@ -80,6 +80,11 @@ class LibraryRunner(Translator):
     def _predict(self, fitted: Fitted, X: Array) -> Array:
         """Build the library's input and predict from the first `fitted.rounds`, on the scale of the target."""
 
+    def _binning(self, params: Params, config: BenchmarkConfig) -> object:
+        """All that may decide the bins, besides the rows."""
+        growing = {name for field, own in self._fields(config).items() if field != "max_bins" for name in own}
+        return {name: params[name] for name in params.keys() - growing}, config.categorical, config.feature_names
+
     def _stages(self, fitted: Fitted, X: Array, rounds: Sequence[int]) -> Iterator[Array]:
         return (self._predict(replace(fitted, rounds=count), X) for count in rounds)
 

@@ -7,6 +7,7 @@ __all__ = ['LightGBMRunner']
 
 # %% ../../nbs/api/runners/lightgbm.ipynb #63e65a60
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..config import BenchmarkConfig, BoosterType
 from ..data import Array
 from ..errors import ConfigError, UnavailableError, unknown
 from .base import Validation, thread_count
+from .binning import binned
 from .library import Fitted, LibraryRunner, Trained
 from .rows import query_sizes
 from .script import Script, params_code
@@ -108,6 +110,13 @@ def _columns(config: BenchmarkConfig) -> Params:
     return {"feature_name": column_labels(config) or "auto", "categorical_feature": list(config.categorical)}
 
 
+def _datasets(rows: Validation, validation: Validation | None, config: BenchmarkConfig) -> tuple[Any, list[Any]]:
+    import lightgbm
+
+    data = lightgbm.Dataset(**_labelled(rows), free_raw_data=False, **_columns(config))
+    return data, [data.create_valid(**_labelled(validation))] if validation else []
+
+
 def _prediction_options(params: Params) -> Params:
     return {name: value for name, value in params.items() if name.startswith(("pred_", "num_threads"))}
 
@@ -193,8 +202,9 @@ class LightGBMRunner(LibraryRunner):
     def _fit(self, params: Params, rows: Validation, validation: Validation | None, config: BenchmarkConfig) -> Trained:
         import lightgbm
 
-        data = lightgbm.Dataset(**_labelled(rows), free_raw_data=False, **_columns(config))
-        valid = [data.create_valid(**_labelled(validation))] if validation else []
+        data, valid = binned(
+            partial(_datasets, rows, validation, config), rows, validation, self._binning(params, config)
+        )
         boosters = [lightgbm.train(fit, data, valid_sets=valid) for fit in _fits(params)]
         _check_device(params, boosters[0])
         return Trained(boosters, max(booster.best_iteration or booster.current_iteration() for booster in boosters))

@@ -12,7 +12,7 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -22,6 +22,7 @@ from ..data import Array
 from ..errors import ConfigError, UnavailableError, suggest
 from ..notes import Note, warning
 from .base import Validation, thread_count
+from .binning import binned
 from .library import Fitted, LibraryRunner, Trained
 from .rows import query_sizes
 from .script import Script, params_code
@@ -101,6 +102,11 @@ def _matrix(rows: Validation, params: Params, config: BenchmarkConfig, reference
     if weights is not None and sizes is not None:
         weights = weights[sizes.cumsum() - 1]  # one for each query
     return getattr(xgboost, kind)(rows.X, rows.y, weight=weights, group=sizes, **options)
+
+
+def _matrices(rows: Validation, held: Validation | None, params: Params, config: BenchmarkConfig) -> tuple[Any, Any]:
+    data = _matrix(rows, params, config)
+    return data, _matrix(held, params, config, data) if held else None
 
 # %% ../../nbs/api/runners/xgboost.ipynb #bc273b6c
 def _train(params: Params, data: Any, rounds: int, validation: Any, patience: int, obj: Any = None) -> Any:
@@ -331,8 +337,8 @@ class XGBoostRunner(LibraryRunner):
         rounds, patience = (params.get(name, 0) for name in _ARGUMENTS)
         params = _booster_params(params)
         with _context(params["nthread"]):
-            data = _matrix(rows, params, config)
-            held = _matrix(validation, params, config, data) if validation else None
+            make = partial(_matrices, rows, validation, params, config)
+            data, held = binned(make, rows, validation, self._binning(params, config))
             if self.workarounds and _has_own_curvature(params, config):
                 return _train_with_true_hessian(params, data, rounds, held, patience, config)
             booster = _train(params, data, rounds, held, patience)

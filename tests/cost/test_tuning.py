@@ -1,9 +1,12 @@
 """Tuning: its folds, its budget, its space, and the fit that follows."""
 
 import time
+from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import sparse
 
 from boosters_eval import BenchmarkConfig, make_dataset
 from boosters_eval.designs import ByGroup, ForwardInTime, Holdout, OutOfBag
@@ -14,6 +17,7 @@ from boosters_eval.execution.training.practical import starting_config, tuned_co
 from boosters_eval.execution.training.tuning import search_space, tune
 from boosters_eval.metrics import METRICS
 from boosters_eval.runners import Runner, Translation, get_runner
+from boosters_eval.runners.binning import binning_once
 from boosters_eval.suite.search import Search, parse_space
 
 rng = np.random.default_rng(0)
@@ -174,3 +178,37 @@ def test_a_native_parameter_that_stops_early_keeps_its_validation_rows():
 def test_a_bad_space_is_refused(text, message):
     with pytest.raises(ConfigError, match=message):
         parse_space([text])
+
+
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost", "catboost"])
+@pytest.mark.parametrize("kind", ["regression", "binary", "multiclass", "poisson", "ranking", "sparse"])
+def test_sharing_the_bins_changes_no_prediction(library, kind):
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(rng.normal(size=(600, 3))).add_prefix("x").assign(level=rng.choice(list("abcde"), 600))
+    y = np.digitize(table["x0"] + (table["level"] == "b"), [0] if kind == "binary" else [-0.5, 0.5])
+    table.loc[::9, "x1"] = np.nan
+    if kind == "sparse":
+        data = make_dataset(sparse.csr_array(table[["x0", "x2"]].clip(lower=0).to_numpy()), y, "regression")
+    elif kind == "ranking":
+        data = make_dataset(table, y, kind, groups=np.arange(600) // 20)
+    else:
+        data = make_dataset(table, y, kind, weights=rng.uniform(0.5, 2, 600))
+    parts, runner = (data.take(np.arange(400)), data.take(np.arange(400, 600))), get_runner(library)
+    start = BenchmarkConfig(task=data.task, categorical=data.categorical, params="practical", n_estimators=6)
+    settings = [{}, {"max_depth": 2, "l2": 5.0, "subsample": 0.7}, {"max_bins": 4}, {"learning_rate": 0.5}]
+
+    def predictions():
+        configs = [tuned_config(starting_config(start), values) for values in settings]
+        return np.array([fit_model(runner, config, *parts).predict(parts[1]) for config in configs])
+
+    with binning_once():
+        shared = predictions()
+    assert np.array_equal(shared, predictions()) and not np.allclose(shared[0], shared[2])
+
+
+def test_a_search_bins_each_fold_once():
+    import lightgbm
+
+    with mock.patch.object(lightgbm, "Dataset", wraps=lightgbm.Dataset) as made:
+        found = search(get_runner("lightgbm"), config=starting_config(BenchmarkConfig(params="practical")), trials=6)
+    assert len(found.attempts) == 6 and made.call_count == 2

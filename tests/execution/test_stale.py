@@ -28,6 +28,7 @@ from boosters_eval.runners import RUNNERS
 
 SUITE = SuiteConfig(name="t", datasets=["synthetic_reg_small"], libraries=["toy"])
 PLUGIN = """
+import os
 from pathlib import Path
 from toy_plugin import ToyRunner
 
@@ -36,11 +37,12 @@ class Shifted(ToyRunner):
 
     def predict(self, model, X):
         import shift_helper
-        return super().predict(model, X) + shift_helper.SHIFT + float(Path({!r}).read_text())
+        shift = shift_helper.SHIFT + float(Path({!r}).read_text()) + float(os.getenv("SHIFT", 0))
+        return super().predict(model, X) + shift
 """
 
 
-def test_an_edit_to_a_helper_module_or_to_a_file_that_a_runner_reads_is_seen(toy, here):
+def test_an_edit_to_a_helper_module_a_file_or_a_variable_that_a_runner_reads_is_seen(toy, here, monkeypatch):
     helper, settings = toy.folder / "shift_helper.py", here / "shift.txt"
     helper.write_text("SHIFT = 0")
     settings.write_text("0")
@@ -53,8 +55,12 @@ def test_an_edit_to_a_helper_module_or_to_a_file_that_a_runner_reads_is_seen(toy
             if file:
                 file.write_text(text)
             rows.append(run_suite(SUITE.replace(libraries=["shifted"])).table.iloc[0])
+        for variable in ("NOT_READ", "SHIFT"):
+            monkeypatch.setenv(variable, "100")
+            rows.append(run_suite(SUITE.replace(libraries=["shifted"])).table.iloc[0])
     del sys.modules["shifted_plugin"]
-    assert [row["reused"] for row in rows] == [False, True, False, False]
+    assert [row["reused"] for row in rows] == [False, True, False, False, True, False]
+    assert rows[5]["rmse"] > 99
     assert rows[2]["rmse"] > 99 and rows[3]["rmse"] == pytest.approx(rows[0]["rmse"], rel=1e-4)
 
 

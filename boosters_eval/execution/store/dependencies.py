@@ -22,6 +22,7 @@ from typing import Any
 
 import cloudpickle
 
+from ...data import digest
 from .fingerprints import NUMERICAL, file_state
 from ..workers.scratch import SCRATCH_PREFIX
 from ...installs.build import file_hash
@@ -91,15 +92,18 @@ def _origin(package: str) -> str | None:
     return spec.origin if spec else None
 
 
-def dependency_record(packages: Iterable[str], files: dict[str, str]) -> str:
-    """What is stored with an outcome that used these `files`, and modules of these `packages`."""
-    return json.dumps({"files": files, "packages": {name: _origin(name) for name in sorted(packages)}})
+def dependency_record(packages: Iterable[str], files: dict[str, str], variables: Iterable[str]) -> str:
+    """What is stored with an outcome that used these `files`, environment `variables`, and modules of `packages`."""
+    origins = {name: _origin(name) for name in sorted(packages)}
+    names = sorted(variables)
+    values = digest([os.environ.get(name) for name in names])
+    return json.dumps({"files": files, "packages": origins, "variables": names, "values": values})
 
 
 def still_holds(record: str) -> bool:
-    """Whether the files and packages of a `dependency_record` are as they were."""
+    """Whether the files, packages and variables of a `dependency_record` are as they were."""
     try:
         was = json.loads(record)
-        return record == dependency_record(was["packages"], hash_files(was["files"]) or {})
+        return record == dependency_record(was["packages"], hash_files(was["files"]) or {}, was["variables"])
     except (ValueError, LookupError, TypeError):  # a damaged record
         return False

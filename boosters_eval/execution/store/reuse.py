@@ -94,8 +94,9 @@ class TrialCache:
         if code and (code, outcome.loaded) not in self._checked:
             self._checked[code, outcome.loaded] = self._unchanged(trial)
         if outcome.storable and (key := trial_key(trial, code)) and self._checked[code, outcome.loaded]:
-            record = dependency_record(outcome.packages, outcome.files)
-            self._store.put(key, trial.runner.name, replace(outcome, files={}, packages=[], loaded=""), record)
+            record = dependency_record(outcome.packages, outcome.files, outcome.variables)
+            plain = replace(outcome, files={}, packages=[], variables=[], loaded="")
+            self._store.put(key, trial.runner.name, plain, record)
             self._written[code].append(key)
             self._examples[code] = trial
             if self._store.writable:

@@ -89,7 +89,8 @@ class Outcome:
 
     `measurements` holds rows of named side tables. The executor fills in `fingerprint`, which is that of the
     library's files, and the fields after it. The worker gives the hashes of the
-    undeclared `files` that it used, and their `packages`; `loaded` changes whenever it has imported more.
+    undeclared `files` that it used, their `packages`, and the environment `variables` that it read; `loaded` changes
+    whenever it has imported more.
     """
 
     predictions: Array = field(repr=False)
@@ -112,6 +113,7 @@ class Outcome:
     storable: bool = True
     files: dict[str, str] = field(default_factory=dict, repr=False)
     packages: list[str] = field(default_factory=list, repr=False)
+    variables: list[str] = field(default_factory=list, repr=False)
     loaded: str = ""
 
     @property

@@ -26,6 +26,7 @@ from .validating import FoldScores, OutOfTime, Validator, sampled_fold
 from ..workers.pool import Fault
 from ...metrics import Metric
 from ...runners import Runner
+from ...runners.binning import binning_once
 from ...suite.search import MOST_TRIALS, Dimension, Range, Search, dimension, native_name
 
 # %% ../../../nbs/api/execution/training/tuning.ipynb #8423a185
@@ -281,7 +282,7 @@ def tune(
     plain = [] if search.space else pooling_options(config, train)  # no points of the space, so unknown to the sampler
     free_rate = not search.space and "learning_rate" not in {*config.training.given(), *space}
     free_rate &= "learning_rate" not in runner.translate(config.replace(learning_rate=0.03)).unhonoured
-    with _study(space, config.seed, len(starts)) as (study, distributions):
+    with _study(space, config.seed, len(starts)) as (study, distributions), binning_once():
         began = time.perf_counter()
         validator = _validator(runner, config, train, folds, metric, search.seconds)
         state = _Searching(validator, config, folds[0], free_rate, began, search.seconds or math.inf)

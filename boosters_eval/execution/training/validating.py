@@ -87,9 +87,9 @@ class Validator:
         return time.perf_counter() - began
 
     def setup_seconds(self, config: BenchmarkConfig) -> float:
-        """What a fit on one fold costs before its second round."""
+        """What a fit on one fold costs before its second round, once its rows are binned."""
         if self._setup_seconds is None:
-            self._setup_seconds = self._timed(config, 1)
+            self._setup_seconds = min(self._timed(config, 1), self._timed(config, 1))
         return self._setup_seconds
 
     def round_seconds(self, config: BenchmarkConfig) -> float:

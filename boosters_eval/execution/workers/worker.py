@@ -18,7 +18,7 @@ import numpy as np
 from ..store.dependencies import data_files, foreign_code, hash_files, module_files
 from ..store.fingerprints import loads_uncovered_code, prove, runner_packages
 from ..training.trial import Outcome, Trial, prepare_trial, run_trial
-from .pool import FILES_READ, STARTED, Environment
+from .pool import FILES_READ, STARTED, VARIABLES_READ, Environment
 from ...runners.base import thread_count
 
 # %% ../../../nbs/api/execution/workers/worker.ipynb #4dc74e49
@@ -73,7 +73,8 @@ def _with_dependencies(trial: Trial, outcome: Outcome) -> Outcome:
     if hashes is None:
         return replace(outcome, storable=False)
     loaded = f"{os.getpid()} {STARTED} {len(sys.modules)}"
-    return replace(outcome, files=hashes, packages=sorted(set(modules.values()).difference(declared)), loaded=loaded)
+    packages = sorted(set(modules.values()).difference(declared))
+    return replace(outcome, files=hashes, packages=packages, variables=sorted(VARIABLES_READ), loaded=loaded)
 
 
 def work(trial: Trial) -> Outcome:
