@@ -156,7 +156,8 @@ def _session(
     def fit_each(function: Callable[[Trial], Any], split: int, backwards: bool) -> dict[int, dict[str, float]]:
         trials = {c: trial for c, trial in enumerate(splits[split]) if trial and (split, c) not in costs.failed}
         order = sorted(trials, reverse=backwards)
-        results = {order[i]: result for i, result in workers.map(function, [trials[c] for c in order])}
+        run = workers.warm_up if function is _warm_up else workers.map
+        results = {order[i]: result for i, result in run(function, [trials[c] for c in order])}
         costs.failed |= {(split, c): result for c, result in results.items() if isinstance(result, Fault)}
         return {c: result for c, result in results.items() if not isinstance(result, Fault)}
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy  # which loads `special` at its first use, so that workers never do
 
 from ..data import Array
 from ..errors import ConfigError
@@ -64,7 +64,7 @@ def _friedman(ranks: Array, alpha: float, notes: list[str]) -> dict[str, Any]:
         notes.append("The table is small, so the p-value of Friedman's test is exact, not that of the F distribution.")
     else:
         unanimous = math.exp((1 - n) * math.lgamma(k + 1))
-        p_value = unanimous if f is None else max(float(special.fdtrc(k - 1, (k - 1) * (n - 1), f)), unanimous)
+        p_value = unanimous if f is None else max(float(scipy.special.fdtrc(k - 1, (k - 1) * (n - 1), f)), unanimous)
     if f is None:
         notes.append("All data sets give the same order, so the Iman-Davenport statistic is infinite.")
     critical = float(studentized_range.ppf(1 - alpha, k, np.inf)) * math.sqrt(k * (k + 1) / (12 * n))

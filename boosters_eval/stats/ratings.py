@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+import scipy
 
 from ..data import Array
 from ..errors import ConfigError
@@ -33,7 +33,7 @@ def _elo(wins: Array, n_datasets: int) -> Array:
     """Ratings by Newton's method, for each row of total `wins`, in which a candidate draws with itself."""
     strength, identity = np.zeros_like(wins), np.eye(wins.shape[1])
     for _ in range(100):
-        chance = expit(strength[:, :, None] - strength[:, None, :])
+        chance = scipy.special.expit(strength[:, :, None] - strength[:, None, :])
         gradient = wins - n_datasets * chance.sum(axis=2) - _RIDGE * strength
         variance = n_datasets * chance * (1 - chance)
         curvature = identity * (variance.sum(axis=2, keepdims=True) + _RIDGE) - variance
@@ -53,7 +53,7 @@ def _elo_of_resamples(wins: Array, n_datasets: int) -> Array:
     if (k := wins.shape[1]) <= _MOST_REFITTED:
         return np.vstack([_elo(some, n_datasets) for some in np.array_split(wins, 1 + len(wins) * k * k // 2**20)])
     estimate = _elo(wins[:1], n_datasets)
-    chance = expit((estimate.T - estimate) / _POINTS)
+    chance = scipy.special.expit((estimate.T - estimate) / _POINTS)
     variance = n_datasets * chance * (1 - chance)
     curvature = np.diag(variance.sum(axis=1) + _RIDGE) - variance
     return np.asarray(estimate + _POINTS * np.linalg.solve(curvature + 1, (wins - wins[0]).T).T)

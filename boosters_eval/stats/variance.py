@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy  # which loads `special` at its first use, so that workers never do
 
 from .rows import RowSpread
 
@@ -21,7 +21,7 @@ Numbers = Any  # a float, or an array of them
 # %% ../../nbs/api/stats/variance.ipynb #c9227cb8
 @lru_cache(maxsize=1024)
 def _detectable_errors(df: float, alpha: float) -> float:
-    return float(special.nctdtrinc(df, 0.2, -special.stdtrit(df, alpha / 2)))
+    return float(scipy.special.nctdtrinc(df, 0.2, -scipy.special.stdtrit(df, alpha / 2)))
 
 
 @dataclass(frozen=True)
@@ -35,20 +35,20 @@ class TTest:
 
     def p_below(self, value: Numbers) -> Numbers:
         """The p-value for the claim that the true mean is below `value`."""
-        return special.stdtr(self.df, (self.mean + self.bias - value) / self.error)
+        return scipy.special.stdtr(self.df, (self.mean + self.bias - value) / self.error)
 
     def p_above(self, value: Numbers) -> Numbers:
         """The p-value for the claim that the true mean is above `value`."""
-        return special.stdtr(self.df, (value - self.mean + self.bias) / self.error)
+        return scipy.special.stdtr(self.df, (value - self.mean + self.bias) / self.error)
 
     @property
     def p_value(self) -> Numbers:
         """The two-sided p-value for a mean of zero."""
-        return np.minimum(2 * special.stdtr(self.df, (self.bias - abs(self.mean)) / self.error), 1)
+        return np.minimum(2 * scipy.special.stdtr(self.df, (self.bias - abs(self.mean)) / self.error), 1)
 
     def half_width(self, alpha: float) -> float:
         """Half the length of the interval."""
-        return float(self.bias - special.stdtrit(self.df, alpha / 2) * self.error)
+        return float(self.bias - scipy.special.stdtrit(self.df, alpha / 2) * self.error)
 
     def interval(self, alpha: float) -> tuple[float, float]:
         """The two-sided interval that misses a share `alpha` of true means."""

@@ -42,6 +42,10 @@ def expected_seconds(trial: Trial) -> float:
     return min(search.seconds or math.inf, one_fit * (search.trials or math.inf))
 
 
+def _threads(trials: Sequence[Trial]) -> int:
+    return max((thread_count(trial.config) for trial in trials), default=1)
+
+
 class LocalWorkers:
     """Worker processes on this machine. With `one_at_a_time`, calls never run side by side."""
 
@@ -73,11 +77,23 @@ class LocalWorkers:
         self, function: Callable[[Trial], _Result], trials: Sequence[Trial]
     ) -> Generator[tuple[int, _Result | Fault], None, None]:
         """Call `function` on each trial, in a worker that has imported the trial's build."""
-        self.pool.jobs = self.jobs(max((thread_count(trial.config) for trial in trials), default=1))
-        self.pool.timeout = self.timeout
-        at_least = sum(map(size_of, trials)) * _SECONDS_A_VALUE
+        return self._map(function, trials, self.jobs(_threads(trials)), sum(map(size_of, trials)) * _SECONDS_A_VALUE)
+
+    def _map(
+        self, function: Callable[[Trial], _Result], trials: Sequence[Trial], jobs: int, at_least: float
+    ) -> Generator[tuple[int, _Result | Fault], None, None]:
+        self.pool.jobs, self.pool.timeout = jobs, self.timeout
         self.allow(lean := all(map(needs_no_estimators, trials)))
         return self.pool.map(function, trials, partial(prepare, lean=lean), at_least, environment_of)
+
+    def warm_up(
+        self, function: Callable[[Trial], _Result], trials: Sequence[Trial]
+    ) -> Generator[tuple[int, _Result | Fault], None, None]:
+        """`map` for calls that are not timed. They run side by side if each needs a worker of its own anyway."""
+        if len(set(map(environment_of, trials))) < len(trials):
+            return self.map(function, trials)
+        room = (self._options.jobs or loky.cpu_count()) // _threads(trials)
+        return self._map(function, trials, max(room, 1), math.inf)
 
     def allow(self, lean: bool) -> None:
         """Get ready for calls that are `lean` or not. Workers that have served lean ones cannot serve the others."""
@@ -123,6 +139,8 @@ class InProcess:
             with limit_threads(thread_count(trial.config)):
                 result = guarded(function, trial) if fault is None else fault
             yield i, result
+
+    warm_up = map
 
     def renew(self) -> bool:
         """Returns False: this process cannot be replaced."""

@@ -295,7 +295,7 @@ class WorkerPool:
         waiting = deque((i, item, environment(item)) for i, item in enumerate(items))
         needed = {wanted for *_, wanted in waiting}
         warm = max((sum(worker.environment == wanted for worker in self._idle) for wanted in needed), default=0)
-        allowed = min(self.jobs, max(warm, 1 + int(at_least / _STARTUP_COST)))
+        allowed = int(min(self.jobs, max(warm, 1 + at_least / _STARTUP_COST)))
         results: deque[tuple[int, Any]] = deque()
         finished, spent, self.overlapped = 0, 0.0, False
         try:
