@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['check_whole', 'check_number', 'check_choice', 'check_threads', 'as_frame', 'Columns', 'column', 'as_numbers',
-           'is_numeric', 'read_numbers', 'is_missing', 'row_values', 'per_row', 'find_levels', 'read_levels', 'warn',
-           'examples', 'numbers_as_text']
+           'is_numeric', 'read_numbers', 'read_matrix', 'is_missing', 'row_values', 'per_row', 'find_levels',
+           'read_levels', 'warn', 'examples', 'numbers_as_text']
 
 # %% ../../nbs/api/componentwise/inputs.ipynb #be14bb98
 import math
@@ -63,16 +63,22 @@ def as_frame(data: Any) -> pd.DataFrame:
 
 
 class Columns:
-    """A frame whose columns are taken out once. With thousands of short columns, that costs more than using them."""
+    """A frame that remembers the columns that were last taken out of it, since that costs more than using a short one.
+
+    It forgets the others, or Python's garbage collector would keep walking through thousands of them.
+    """
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        self.columns, self._frame, self._taken = frame.columns, frame, dict[str, pd.Series | None]()
+        self.columns, self.frame, self._taken = frame.columns, frame, dict[str, pd.Series | None]()
 
     def get(self, name: str) -> pd.Series | None:
-        return self._taken[name] if name in self._taken else self._taken.setdefault(name, self._frame.get(name))
+        if name not in self._taken:
+            self._taken = self._taken if len(self._taken) < 20 else {}
+            self._taken[name] = self.frame.get(name)
+        return self._taken[name]
 
     def __len__(self) -> int:
-        return len(self._frame)
+        return len(self.frame)
 
 
 def column(frame: pd.DataFrame | Columns, name: str) -> pd.Series:
@@ -105,6 +111,14 @@ def read_numbers(values: pd.Series) -> Array:
     if np.isinf(x).any():
         raise ConfigError(f"column {name!r} holds an infinite value; replace it, or mark it as missing")
     return x
+
+
+def read_matrix(frame: pd.DataFrame | Columns, names: list[str]) -> Array:
+    """Some columns as a matrix of doubles."""
+    part = (frame.frame if isinstance(frame, Columns) else frame)[names]
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(part.dtypes)):
+        return part.to_numpy(float)
+    return np.column_stack([read_numbers(values) for _, values in part.items()])
 
 
 def is_missing(values: pd.Series) -> Array:

@@ -17,6 +17,7 @@ from boosters_eval.componentwise.engine.compiled import (
     clear,
     inner,
     kernel,
+    lane,
     load,
     plus,
     splat,
@@ -115,23 +116,19 @@ def expand(band: Band, b: Array, out: Array, scratch: Array) -> None:
 # %% ../../../nbs/api/componentwise/engine/bands.ipynb #90b8eb19
 @inner
 def cross(a: Band, b: Band, w: Array, out: Array, scratch: Array) -> None:
-    """`out` = Za' W Zb, and needs four spare columns. `scratch` holds 16 (a.width + 1) (b.width + 1) numbers."""
-    shape, stride = _read_shape(b), b.width + 1
-    clear(scratch, 16 * (a.width + 1) * stride)
+    """`out` = Za' W Zb, and needs four spare columns. `scratch` holds 4 (a.width + 4) (b.width + 1) numbers."""
+    shape_a, shape_b, stride = _read_shape(a), _read_shape(b), 4 * (b.width + 1)
+    clear(scratch, (a.width + 4) * stride)
     for i in range(len(w)):
-        at, t, row = 16 * (a.start[i] * stride + b.start[i]), splat(a.t[i]), _row(shape, b.t[i], w[i])
-        for power in range(4):
-            accumulate(scratch, at + 4 * power, row)
-            row = times(row, t)
+        at = a.start[i] * stride + 4 * b.start[i]
+        left, right = _row(shape_a, a.t[i], w[i]), _row(shape_b, b.t[i], 1.0)
+        for entry in range(4):
+            accumulate(scratch, at + entry * stride, times(splat(lane(left, entry)), right))
     for j in range(len(out)):
         clear(out[j], out.shape[1])
-    for cell_b in range(b.width):
-        for cell_a in range(a.width):
-            for entry in range(min(4, a.width - cell_a)):
-                at, row = 16 * (cell_a * stride + cell_b), splat(0.0)
-                for power in range(4):
-                    row = plus(row, times(splat(a.shape[power, entry]), load(scratch, at + 4 * power)))
-                accumulate(out, (cell_a + entry) * out.shape[1] + cell_b, row)
+    for cell in range(b.width):
+        for j in range(a.width):
+            accumulate(out, j * out.shape[1] + cell, load(scratch, j * stride + 4 * cell))
 
 
 @kernel

@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager
 import numpy as np
 
 from . import loop
+from .bands import MAX_BAND_WIDTH
 from .bounds import new_bounds
 from .compiled import Array, aligned
 from .designs import Designs
@@ -56,7 +57,7 @@ def _new_state(
         scores=np.zeros(d.first[-1]),
         gamma=np.zeros(widest),
         coefficients=np.zeros(widest),
-        scratch=aligned(n_threads, 16 * (MAX_WIDTH + 1) ** 2),
+        scratch=aligned(n_threads, max(4 * (MAX_WIDTH + 4) ** 2, 16 * (MAX_BAND_WIDTH + 1))),
         raw=aligned(n_threads, padded, padded + 4),
         half=aligned(n_threads, padded, padded),
     )

@@ -79,20 +79,18 @@ def start_tracking(tracker: Tracker, d: Designs, k: int, slot: int, scratch: Arr
 @inner
 def _multiply(left: Array, right: Array, depth: int, out: Array) -> None:
     width = len(out)
-    for i in range(0, width, 4):
-        for j in range(0, width, 4):
-            a = b = c = d = splat(0.0)  # four sums, so that none waits for its last addition
+    for i in range(0, width, 2):
+        for j in range(0, width, 12):
+            j1, j2 = min(j + 4, width - 4), min(j + 8, width - 4)
+            a0 = a1 = a2 = b0 = b1 = b2 = splat(0.0)  # six sums, so that none waits for its last addition
             for middle in range(depth):
-                quad = load(right, middle * width + j)
-                a, b = plus(a, times(splat(left[i, middle]), quad)), plus(b, times(splat(left[i + 1, middle]), quad))
-                c, d = (
-                    plus(c, times(splat(left[i + 2, middle]), quad)),
-                    plus(d, times(splat(left[i + 3, middle]), quad)),
-                )
-            store(out, i * width + j, a)
-            store(out, (i + 1) * width + j, b)
-            store(out, (i + 2) * width + j, c)
-            store(out, (i + 3) * width + j, d)
+                a, b, at = splat(left[i, middle]), splat(left[i + 1, middle]), middle * width
+                r0, r1, r2 = load(right, at + j), load(right, at + j1), load(right, at + j2)
+                a0, a1, a2 = plus(a0, times(a, r0)), plus(a1, times(a, r1)), plus(a2, times(a, r2))
+                b0, b1, b2 = plus(b0, times(b, r0)), plus(b1, times(b, r1)), plus(b2, times(b, r2))
+            for column, upper, lower in ((j, a0, b0), (j1, a1, b1), (j2, a2, b2)):
+                store(out, i * width + column, upper)
+                store(out, (i + 1) * width + column, lower)
 
 
 @inner

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..engine.compiled import Array
-from ..inputs import Columns, column, read_numbers
+from ..inputs import Columns, read_matrix
 from ..learners.bases import PolynomialBasis
 from ..learners.terms import Term
 
@@ -26,16 +26,22 @@ def _is_line(term: Term) -> bool:
 
 
 class Lines:
-    """The lines among `terms[k]` for k in `numbers`, if there are enough of them. `members` are their numbers."""
+    """The lines among `terms[k]` for k in `numbers`, if there are enough of them, and then the intercept too.
+
+    `members` are their numbers. The intercept is the last, and has a column of zeros.
+    """
 
     def __init__(self, terms: Sequence[Term], numbers: Sequence[int], frame: pd.DataFrame | Columns) -> None:
         members = [k for k in numbers if _is_line(terms[k])] if len(frame) <= MOST_ROWS else []
         members = members if len(members) >= LEAST_LINES else []
-        X = np.reshape([read_numbers(column(frame, terms[k].columns[0])) for k in members], (-1, len(frame))).T
+        X = read_matrix(frame, [terms[k].columns[0] for k in members])
         centre, scale = np.reshape([terms[k].basis.centre_and_scale() for k in members], (-1, 2)).T  # type: ignore[union-attr]
         complete = ~np.isnan(X).any(axis=0)
         self.members: list[int] = np.array(members, int)[complete].tolist()
-        self.X = np.ascontiguousarray(((X - centre) / scale)[:, complete])
+        intercepts = [k for k in numbers if terms[k].is_intercept] if self.members else []
+        self.X = np.pad(((X - centre) / scale)[:, complete], ((0, 0), (0, len(intercepts)))).copy("C")
+        self.n_lines = len(self.members)
+        self.members += intercepts
         self.has_constant = np.array([not terms[k].zero_mean for k in self.members], float)
 
 # %% ../../../nbs/api/componentwise/training/lines.ipynb #712275fc
@@ -55,5 +61,5 @@ class WeightedLines:
         gains = products**2 * self._inverse + self._lines.has_constant * (mean**2 * self._w.sum())
         j = int(gains.argmax())
         slope, constant = products[j] * self._inverse[j], self._lines.has_constant[j] * mean
-        coefficients = np.array([constant - slope * self._means[j], slope])
+        coefficients = np.array([constant - slope * self._means[j], slope] if j < self._lines.n_lines else [constant])
         return float(gains[j]), self._lines.members[j], coefficients, constant + slope * self._X[:, j]
