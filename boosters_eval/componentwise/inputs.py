@@ -98,7 +98,7 @@ def as_numbers(values: pd.Series) -> Array | None:
 
 def is_numeric(values: pd.Series) -> bool:
     """Whether a column holds numbers or dates, as opposed to categories."""
-    return as_numbers(values) is not None
+    return values.dtype is _DOUBLE or as_numbers(values) is not None
 
 
 def read_numbers(values: pd.Series) -> Array:
@@ -108,7 +108,7 @@ def read_numbers(values: pd.Series) -> Array:
         if values.notna().any():
             raise ConfigError(f"column {name!r} is not numeric; convert it, or give it a Categorical learner")
         return np.full(len(values), np.nan)
-    if np.isinf(x).any():
+    if np.count_nonzero(np.isinf(x)):
         raise ConfigError(f"column {name!r} holds an infinite value; replace it, or mark it as missing")
     return x
 

@@ -193,7 +193,7 @@ def make_terms(
 # %% ../../../nbs/api/componentwise/learners/terms.ipynb #54ed7649
 def missing_terms(frame: pd.DataFrame | Columns, name: str, unbiased: bool) -> list[Term]:
     """The term for whether column `name` is missing, if it is in some rows and not in all."""
-    if not 0 < is_missing(column(frame, name)).sum() < len(frame):
+    if not 0 < np.count_nonzero(is_missing(column(frame, name))) < len(frame):
         return []
     return [
         Term(

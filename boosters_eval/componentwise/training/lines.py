@@ -49,16 +49,17 @@ class WeightedLines:
     """`lines` on `rows`, by default all, with weights `w`."""
 
     def __init__(self, lines: Lines, w: Array, rows: Array | None) -> None:
-        self._lines, self._w, self._X = lines, w, lines.X.copy() if rows is None else lines.X[rows]
-        self._means = w @ self._X / w.sum()
+        self._lines, self._w, self._X = lines, w, lines.X.copy() if rows is None else lines.X.take(rows, axis=0)
+        self._total = w.sum()
+        self._means = w @ self._X / self._total
         self._X -= self._means
         spreads = np.einsum("i,ij,ij->j", w, self._X, self._X)
-        self._inverse = 1 / np.where(spreads > 1e-11 * (spreads + w.sum() * self._means**2), spreads, np.inf)
+        self._inverse = 1 / np.where(spreads > 1e-11 * (spreads + self._total * self._means**2), spreads, np.inf)
 
     def best(self, u: Array) -> tuple[float, int, Array, Array]:
         """The best line's gain on `u`, its term, its coefficients, and its fit."""
-        products, mean = self._w * u @ self._X, self._w @ u / self._w.sum()
-        gains = products**2 * self._inverse + self._lines.has_constant * (mean**2 * self._w.sum())
+        products, mean = self._w * u @ self._X, self._w @ u / self._total
+        gains = products**2 * self._inverse + self._lines.has_constant * (mean**2 * self._total)
         j = int(gains.argmax())
         slope, constant = products[j] * self._inverse[j], self._lines.has_constant[j] * mean
         coefficients = np.array([constant - slope * self._means[j], slope] if j < self._lines.n_lines else [constant])
