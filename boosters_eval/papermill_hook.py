@@ -41,11 +41,11 @@ def _exit(kind: type[BaseException], error: BaseException, trace: TracebackType 
     name, value = getattr(error, "ename", ""), str(getattr(error, "evalue", ""))
     if name == "SystemExit" and value.isdigit():
         sys.exit(int(value))
-    if name in ("ConfigError", "_FieldErrors", "ExecutionError", "UnavailableError"):
+    if name in ("ConfigError", "SettingsError", "ExecutionError", "UnavailableError"):
         print(printable(f"Error: {value}"), file=sys.stderr)
     else:
         sys.__excepthook__(kind, error, trace)
-    sys.exit(ExitCode.CONFIG if name in ("ConfigError", "_FieldErrors") else ExitCode.EXECUTION)
+    sys.exit(ExitCode.CONFIG if name in ("ConfigError", "SettingsError") else ExitCode.EXECUTION)
 
 # %% ../nbs/api/papermill_hook.ipynb #ef0bc91a
 def install() -> None:

@@ -50,7 +50,8 @@ def record(
     check_writable(output)
     baseline = record_baseline(request.run(), output)
     lines = [f"Not recorded: {note.text}" for note in baseline.provenance.warnings]
-    print(printable("\n".join([*lines, f"Recorded {len(baseline.provenance.entries)} entries in {output}."])))
+    n = len(baseline.provenance.entries)
+    print(printable("\n".join([*lines, f"Recorded {n} {'entry' if n == 1 else 'entries'} in {output}."])))
 
 # %% ../../nbs/api/cli/gating.ipynb #12fcc5e8
 CheckReports = Annotated[

@@ -24,6 +24,8 @@ def data_difference(a: Run, b: Run, dataset: str) -> str | None:
     first, second = a.provenance.datasets[dataset], b.provenance.datasets[dataset]
     if first.classes != second.classes and sorted(first.classes) == sorted(second.classes):
         return f"the positive class has changed from {first.classes[-1]!r} to {second.classes[-1]!r}"
+    if first.error_costs != second.error_costs:
+        return f"the error costs have changed from {first.error_costs or 'none'} to {second.error_costs or 'none'}"
     if first.fingerprint != second.fingerprint:
         return "the data has changed: its rows, its columns or their roles are not the same"
     splits = _splits(a, dataset), _splits(b, dataset)

@@ -64,7 +64,8 @@ def recommendation(run: Contests, contest: Contest) -> list[str]:
         why = "beats a constant prediction" if contest.means else "has all its scores"
         return [f"no candidate {why}, so none can be recommended"]
     gaps = [contest.gap(label, chosen) for label in eligible(run, contest) if label != chosen]
-    score = f"{contest.about.label} {number(contest.means[chosen])}"
+    metric, mean = contest.about.label, number(contest.means[chosen])
+    score = f"{metric} {mean}"
     if not gaps:
         alone = "is the only candidate" if len(contest.libraries) == 1 else "is the only one with a usable model"
         return [f"use {chosen} ({score}), which {alone}"]
@@ -73,7 +74,7 @@ def recommendation(run: Contests, contest: Contest) -> list[str]:
     rest = [gap for gap in gaps if gap.verdict in (Verdict.INCONCLUSIVE, Verdict.BETTER)]
     has_best_mean = rest and chosen == eligible(run, contest)[0]
     return [
-        f"use {chosen}, which has the best mean {score}" if has_best_mean else f"use {chosen} ({score})",
+        f"use {chosen}, which has the best mean {metric} ({mean})" if has_best_mean else f"use {chosen} ({score})",
         *([_as_good(contest, as_good)] if as_good else []),
         *([_better(contest, worse)] if worse else []),
         *([_undecided(rest)] if rest else []),

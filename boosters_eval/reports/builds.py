@@ -78,7 +78,7 @@ class BisectionReport(Report):
         blocks: list[Block] = ["The bad end differs from the good one in:", Bullets(self.result.sought)]
         if steps := sorted(self.result.steps, key=lambda step: step.position):
             blocks.append(Table(["Build", "Answer", "Why"], [[step.name, step.answer, step.reason] for step in steps]))
-        return Document("Bisection", [*blocks, *self.result.conclusion()])
+        return Document("Bisection", [*reversed(self.result.conclusion()), *blocks])
 
     def data(self) -> dict[str, Any]:
         """The steps and the outcome, for programs."""

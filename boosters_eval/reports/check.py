@@ -75,12 +75,14 @@ def _plot(result: CheckResult) -> "Figure":
 
 # %% ../../nbs/api/reports/check.ipynb #b340f6a1
 def finding_blocks(result: CheckResult) -> list[Block]:
-    """The findings of a check as blocks."""
+    """The findings of a check as blocks. A long list of what needs no action is folded away."""
     blocks: list[Block] = []
     for heading, lines in result.findings():
-        blocks.append(heading)
-        if lines:
-            blocks.append(Code(lines[0]) if heading == RERUN else Bullets([line.replace("\n ", ";") for line in lines]))
+        listed = Code(lines[0]) if heading == RERUN else Bullets([line.replace("\n ", ";") for line in lines])
+        if len(lines) > 3 and heading.startswith(("Known defects", "Skipped", "Left out")):
+            blocks.append(Details(heading.rstrip(":"), [listed]))
+        else:
+            blocks += [heading, listed] if lines else [heading]
     return blocks
 
 

@@ -58,7 +58,7 @@ BASE = np.array([10.0, 11, 12, 13])
         ([2, 2.1, 1.9, 2], "(RMSE 11.50). Its RMSE is 15% lower than that of lightgbm (95% interval 13 to", "worse"),
         (
             [2, -1, 1, -1],
-            "which has the best mean RMSE 11.50. There is no clear difference from lightgbm: the",
+            "which has the best mean RMSE (11.50). There is no clear difference from lightgbm: the",
             "undecided",
         ),
         ([0.001, 0.002, 0.001, 0.002], "It is as accurate as lightgbm (within 0.0", "equivalent"),

@@ -69,6 +69,18 @@ def test_refit_its_script_and_saved_results_keep_the_threshold(results, tmp_path
     assert len(results.plot_error_costs().axes) == 1
 
 
+def test_results_join_only_under_the_same_prices():
+    def run(library, prices):
+        return compare(TABLE, "loan", [library], error_costs=prices, max_depth=2, **QUICK)
+
+    first = run("lightgbm", PRICES)
+    joined = ResultCollection.concat([first, run("xgboost", PRICES)])
+    assert joined.error_costs()["library"].tolist() == ["lightgbm", "xgboost"]
+    for prices in ({"fp": 1, "fn": 2}, None):
+        with pytest.raises(ConfigError, match="the error costs have changed from"):
+            ResultCollection.concat([first, run("xgboost", prices)])
+
+
 def test_a_column_prices_each_row_and_weights_count():
     table = TABLE.assign(w=rng.integers(1, 4, N), amount=X["amount"].where(TABLE["loan"] == "bad"))
     options = {"libraries": [], "candidates": {"a": LogisticRegression()}, "drop": ["amount"], "weight": "w"}
