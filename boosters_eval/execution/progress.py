@@ -53,6 +53,7 @@ class Display:
         self.warnings: list[str] = []
         self.other_builds: dict[str, str] = {}
         self._work = self._work_done = 0.0
+        self._noted: set[str] = set()
 
     def tell(self, note: str) -> None:
         """Show a line of text."""
@@ -60,8 +61,11 @@ class Display:
             print(printable(note), flush=True)
 
     def note(self, dataset: str, note: Note) -> None:
-        """Show a note on a data set, with its private detail."""
+        """Show a note on a data set, with its private detail, once."""
         text = f"{dataset}: {note.text} {note.detail}".rstrip()
+        if text in self._noted:
+            return
+        self._noted.add(text)
         if note.level == "info":
             self.tell(text)
         elif not self.quiet:

@@ -55,7 +55,7 @@ class BuildsReport(CheckReport):
     def document(self) -> Document:
         """The report, in no particular format."""
         result = self.public
-        blocks = [*_tables(result), *finding_blocks(result), *script_blocks(result)]
+        blocks = [*finding_blocks(result), *script_blocks(result), *_tables(result)]
         if lines := [result.line(verdict).replace("\n ", ";") for verdict in result.verdicts]:
             blocks.append(Details("Every verdict", [Bullets(lines)]))
         return Document(f"Two builds: {outcome_of(result)}", blocks)
