@@ -150,9 +150,9 @@ class AuditResult:
         names: Counter[str] = Counter()
         paths = []
         for finding in (finding for finding in self.findings if finding.script):
-            name = "_".join(
-                re.findall(r"[a-z0-9]+", f"{finding.library} {finding.title or finding.check}".lower())[:9]
-            )[:80]
+            library = re.findall(r"[a-z0-9]+", finding.library.lower())[:5]  # a wheel's name goes on and on
+            words = re.findall(r"[a-z0-9]+", (finding.title or finding.check).lower())[:8]
+            name = "_".join([*library, *words])[:80]
             names[name] += 1
             paths.append(write_file(Path(folder, f"{name}_{names[name]}.py".replace("_1.py", ".py")), finding.script))
         return paths

@@ -145,6 +145,33 @@ RELEASED = [
         "variant=quantized",
         rare=True,
     ),
+    *(
+        _defect(
+            "lightgbm", title, "start leaves", 2, when, symptoms=["wrong value", "wrong quantile"], versions=">=4,<4.7"
+        )
+        for title, when in [
+            ("A weighted quantile falls below the values that it should lie between", "weights"),
+            ("MAPE's median, which is weighted by the labels, falls too low", "objective=percentage"),
+        ]
+    ),
+    _defect(
+        "xgboost",
+        "Several quantiles all start from their mean",
+        "start",
+        3,
+        "objective=quantiles",
+        versions=">=2,<3.1",
+    ),
+    _defect(
+        "xgboost",
+        "Takes a frame of pandas 3 for an array, and fails on its categories",
+        "categories",
+        inf,
+        "categories",
+        symptoms=["raises"],
+        versions=">=3.1,<3.2",
+        rare=True,  # it does not occur with pandas 2
+    ),
     _defect(
         "xgboost",
         "The gain is wrong with both L1 and a limit on the step",
