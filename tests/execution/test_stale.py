@@ -64,6 +64,14 @@ def test_an_edit_to_a_helper_module_a_file_or_a_variable_that_a_runner_reads_is_
     assert rows[2]["rmse"] > 99 and rows[3]["rmse"] == pytest.approx(rows[0]["rmse"], rel=1e-4)
 
 
+def test_a_trial_of_our_own_runners_is_reused_from_another_terminal(monkeypatch):
+    suite, reused = SUITE.replace(libraries=["componentwise"], seeds=1, n_estimators=2), []
+    for terminal in ("xterm", "dumb"):
+        monkeypatch.setenv("TERM", terminal)
+        reused += run_suite(suite).table.query("status == 'ok'")["reused"].tolist()
+    assert reused == [False, True]
+
+
 def test_a_library_that_is_edited_during_a_run_never_reaches_the_store(toy):
     with Executor(RunOptions(jobs=1)) as executor:
         evaluation = Evaluation(SUITE, executor)

@@ -74,7 +74,8 @@ def _with_dependencies(trial: Trial, outcome: Outcome) -> Outcome:
         return replace(outcome, storable=False)
     loaded = f"{os.getpid()} {STARTED} {len(sys.modules)}"
     packages = sorted(set(modules.values()).difference(declared))
-    return replace(outcome, files=hashes, packages=packages, variables=sorted(VARIABLES_READ), loaded=loaded)
+    variables = sorted(VARIABLES_READ) if modules else []  # installed libraries read TERM, and numba reads them all
+    return replace(outcome, files=hashes, packages=packages, variables=variables, loaded=loaded)
 
 
 def work(trial: Trial) -> Outcome:
