@@ -51,7 +51,7 @@ _BOOSTERS = [
     _boosters("Mispredicts where a category is missing", _ROUTING, 1e4, "missing categories"),
     _boosters("min_samples_leaf counts bins, not rows", "splits child_limits loss", 30, "min_rows"),
     _boosters("min_samples_leaf, at its default of 1, blocks splits", "splits", 1, "defaults"),
-    _boosters("L1 is missing from the gain of a split", "splits child_limits", 100, "l1"),
+    _boosters("L1 is missing from the gain of a split", "splits child_limits", 1e4, "l1"),
     _boosters("Predicts Poisson means on the log scale", "link", 100, "objective=poisson"),
     _boosters("Stops Poisson models early by the log scale", "early_stopping", 9, "objective=poisson"),
     _boosters("Column sampling ignores the seed", "seeds", 20, "colsample"),
@@ -189,7 +189,7 @@ RELEASED = [
         symptoms=["wrong sum"],
         versions="==3.1.0",
     ),
-    _defect("xgboost", "The start of the hinge loss is rounded to 0 or 1", "start", 1, "objective=hinge"),
+    _defect("xgboost", "The start of the hinge loss is rounded to 0 or 1", "start loss", 1, "objective=hinge"),
     _defect(
         "sklearn",
         "Interaction constraints name the wrong columns if some are categorical",

@@ -321,6 +321,8 @@ def test_the_first_format_of_known_defects_is_read():
         ("xgboost", 15, 51, "splits"),
         ("lightgbm", 17, 2, "splits"),
         ("catboost", 2, 86, "leaves"),
+        ("sklearn", 23, 4, "splits"),
+        ("sklearn", 36, 53, "splits"),
     ],
 )
 def test_cases_that_once_raised_a_false_alarm(library, seed, index, check):

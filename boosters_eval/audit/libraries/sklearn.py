@@ -37,8 +37,13 @@ def _read_tree(predictor: Any, case: Case) -> Node:
 
 
 def _category_order(gradient: Array, hessian: Array, rows: Array) -> Array:
-    """Smoothed by 10, and without the categories whose weight is that of under 10 rows."""
-    return np.where(hessian * rows.sum() >= 10 * hessian.sum(), gradient / (hessian + 10), np.nan)
+    """Smoothed by 10, and without the categories whose weight is that of under 10 rows.
+
+    If rounding decides whether a category is among them, the order is not known.
+    """
+    support = hessian * rows.sum() / max(hessian.sum(), 1e-300)
+    unclear = (abs(support - 10) < 1e-4).any() and (hessian != rows).any()
+    return np.where((support >= 10) & (not unclear), gradient / (hessian + 10), np.nan)
 
 # %% ../../../nbs/api/audit/libraries/sklearn.ipynb #e2b455b2
 class SklearnAdapter(Adapter):
