@@ -119,13 +119,22 @@ def check_batches(fit: Fit) -> Iterator[Failure]:
     yield from differences("wrong value", "alone, the margin", found, right)
 
 
+def _keeps_fewer_rounds(fit: Fit) -> bool:
+    try:
+        return len(fit.forest.rounds) < fit.case.rounds
+    except Unsupported:
+        return False
+
+
 def check_slicing(fit: Fit) -> Iterator[Failure]:
     """The first rounds are the model of a shorter fit, and the later ones are the rest."""
     case, X, k = fit.case, fit.new_rows, fit.case.rounds // 2
     if not k or case.booster == "linear" or case.defaults or case.variant in ("dart", "forest"):
         raise Unsupported("the earlier rounds of this model depend on the later ones")
     first, later = (fit.adapter.slices(fit.model, X, *rounds) for rounds in ((0, k), (k, case.rounds)))
-    shorter = fit.adapter.predict(fit.adapter.fit(replace(case, rounds=k)), X, raw=True)
+    shorter = fit.adapter.predict((short := Fit(fit.adapter, replace(case, rounds=k))).model, X, raw=True)
+    if _keeps_fewer_rounds(short):
+        raise Unsupported("a round found no split and was not kept, so the rounds of the two fits do not match")
     for way, found in first.items():
         yield from differences(way, f"by {way}, the margin of the first {k} rounds", found, shorter)
     rest = fit.adapter.predict(fit.model, X, raw=True) - shorter

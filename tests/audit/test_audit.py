@@ -339,3 +339,10 @@ def test_a_row_of_weight_zero_moves_lightgbms_median():
     X, y = np.float32([[0], [0], [0], [1], [1], [1]]), np.float32([-100, 0.5, 50, 3, 3, 3])
     case = Case(X, y, np.float32([0, 1, 0, 1, 1, 1]), objective="absolute", rounds=1, learning_rate=1.0)
     assert list(examine(Job(LightGBMAdapter(), case, ["leaves"])).failures) == [("leaves", "wrong quantile")]
+
+
+def test_slicing_is_not_judged_where_lightgbm_keeps_no_tree_for_a_round():
+    adapter = adapter_of(get_runner("lightgbm"))
+    for seed, index in ((45, 11), (52, 94)):
+        outcome = examine(Job(adapter, generate_case(adapter, seed, index), ["slicing"]))
+        assert not outcome.failures and "found no split" in outcome.skipped["slicing"]
