@@ -91,7 +91,7 @@ def test_so_it_does_with_many_lines_on_few_rows(unbiased, monkeypatch):
     frame = frame.assign(y=rng.poisson(np.exp((frame.x0 - frame.x1) / 4)), x1=frame.x1.mask(frame.index < 3))
     options = {"loss": cw.Poisson(), "weights": rng.integers(0, 3, 40), "unbiased": unbiased}
     fast, plain = (cw.boost_linear(frame, "y", 40, fast=fast, **options) for fast in (True, False))
-    assert len(fast.trainer.booster._selectors[0]._lines._lines.members) == 30
+    assert len(fast.trainer.booster._selectors[0]._lines._lines.members) == 30 + unbiased  # and the intercept
     assert_equivalent(fast, plain)
     with pytest.warns(match="the last one"):
         assert_allclose(fast.cross_validate(3, 2).risk, plain.cross_validate(3, 2).risk)

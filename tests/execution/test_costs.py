@@ -28,6 +28,8 @@ class Machine:
             seconds = trial * speed * luck * self.rng.lognormal(0, 0.05)
             yield i, Fault("failed", "crash") if trial < 0 else {"fit_seconds": seconds, "predict_seconds": seconds}
 
+    warm_up = map
+
 
 def gate(costs):
     ratio = costs.ratio("fit_seconds", 1, 0)
