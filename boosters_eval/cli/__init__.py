@@ -53,5 +53,5 @@ def main() -> None:
     ):  # a terminal that lacks a character must not turn a verdict into a crash
         sys.stdout.reconfigure(errors="replace")
     gc.set_threshold(50_000)  # the imports make no garbage, and looking for it takes a tenth of their time
-    atexit.register(gc.freeze)  # and so does the last look, as Python ends
+    atexit.register(gc.freeze)  # so that Python skips its last garbage collection
     app(prog_name="boosters-eval")

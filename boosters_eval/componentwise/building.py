@@ -51,7 +51,9 @@ def _missing(model: AdditiveModel, name: str, parameter: Any) -> list[Term]:
     if model.settings.missing == "zero":
         return []
     terms = missing_terms(training_data(model).inbag.columns, name, model.settings.unbiased)
-    return terms and [term for term in _for_parameters(model, terms, parameter) if term.name not in model.names]
+    if not terms:
+        return []
+    return [term for term in _for_parameters(model, terms, parameter) if term.name not in model.names]
 
 
 def add_intercept(model: AdditiveModel, parameter: Any = None) -> list[Term]:

@@ -153,15 +153,17 @@ class Schedule:
 def _session(
     workers: LocalWorkers | InProcess, splits: Splits, costs: Costs, schedule: Schedule, session: int, n_open: int
 ) -> None:
-    def fit_each(function: Callable[[Trial], Any], split: int, backwards: bool) -> dict[int, dict[str, float]]:
+    def fit_each(
+        function: Callable[[Trial], Any], split: int, backwards: bool, timed: bool = True
+    ) -> dict[int, dict[str, float]]:
         trials = {c: trial for c, trial in enumerate(splits[split]) if trial and (split, c) not in costs.failed}
         order = sorted(trials, reverse=backwards)
-        run = workers.warm_up if function is _warm_up else workers.map
+        run = workers.map if timed else workers.warm_up
         results = {order[i]: result for i, result in run(function, [trials[c] for c in order])}
         costs.failed |= {(split, c): result for c, result in results.items() if isinstance(result, Fault)}
         return {c: result for c, result in results.items() if not isinstance(result, Fault)}
 
-    fit_each(_warm_up, 0, backwards=costs.sessions % 2 == 0)
+    fit_each(_warm_up, 0, backwards=costs.sessions % 2 == 0, timed=False)
     least, spent = len(splits) if costs.sessions < schedule.full else 1, 0.0
     serving_turn = costs.sessions % least  # so that the models of several splits are sized
     first = 1 + max((row["turn"] for rows in costs.rows.values() for row in rows), default=-1)
